@@ -1,0 +1,52 @@
+# make        sets up what is missing and builds build/fac
+# make demo   the same, then trains cheetah-run
+# make test   the same, then every test
+# make lint   the formatters' and linters' checks; `make format` applies the formatters
+# make bench  times the update beside JAX and PyTorch
+export PATH := $(PATH):$(CURDIR)/.deps/env/bin
+VENV := .deps/venv/bin
+BUILD := $(MAKE) --no-print-directory -f deploy/build.mk -j$(shell nproc)
+
+.PHONY: all demo test lint format bench clean
+.NOTPARALLEL:
+
+all: .deps/build.done
+	@$(BUILD) build/fac
+
+demo: all
+	@run=runs/demo-$$(date +%Y%m%d-%H%M%S) && set -x && \
+	build/fac train cheetah-run --out $$run && build/fac eval $$run
+
+test: all .deps/test.done
+	@$(BUILD) tests
+	@$(BUILD) tests VARIANT=asan
+	@$(BUILD) tests VARIANT=tsan
+	@$(VENV)/python -m pytest $(ARGS)
+
+C_FILES = $(shell find actor cli common learner proto tests -name '*.[ch]')
+
+lint: all .deps/lint.done .deps/test.done
+	@$(VENV)/clang-format --dry-run --Werror $(C_FILES)
+	@$(BUILD) tidy
+	$(VENV)/ruff format --check
+	$(VENV)/ruff check
+	$(VENV)/mypy
+	$(VENV)/shellcheck .ci/run deploy/*.sh
+
+format: .deps/lint.done
+	@$(VENV)/clang-format -i $(C_FILES)
+	$(VENV)/ruff format
+
+bench: all .deps/bench.done
+	$(VENV)/python -m bench.update $(ARGS)
+
+clean:
+	rm -rf build
+
+.deps/build.done: deploy/setup.sh deploy/requirements/build.txt
+	@deploy/setup.sh build
+	@touch $@
+
+.deps/%.done: deploy/requirements/%.txt .deps/build.done
+	@deploy/setup.sh python $*
+	@touch $@

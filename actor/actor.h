@@ -1,0 +1,7 @@
+// An actor process: it does the learner's jobs until the run ends.
+#pragma once
+
+#include "actor/client.h"
+
+// True if the learner said that the run was over. Otherwise the learner is told why, if it can be.
+bool actor_run(Client *client, Error *error);

@@ -1,0 +1,156 @@
+#include "actor/client.h"
+
+#include "common/log.h"
+#include "common/system.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+struct Client {
+    Ticket ticket;
+    double patience;
+
+    // The actor's thread holds the lock except while it plays. The pulse thread beats for it then.
+    pthread_mutex_t lock;
+    pthread_cond_t closing;
+    pthread_t pulse;
+    bool has_pulse, closed;
+
+    Link *link;
+    bool welcomed, broken;
+    double last_beat;
+    int64_t silent_beats; // counted, not timed, so that a suspended actor does not wake up out of patience
+    int64_t beats_on_link;
+};
+
+static void send_locked(Client *client, const Fac__Message *message) {
+    if (!client->link || !link_send(client->link, message)) client->broken = true;
+}
+
+static bool beat_if_due(Client *client) {
+    const double now = system_seconds();
+    if (now < client->last_beat + HEARTBEAT_SECONDS) return false;
+    client->last_beat = now;
+    Fac__Heartbeat heartbeat = FAC__HEARTBEAT__INIT;
+    if (client->welcomed) send_locked(client, MESSAGE(HEARTBEAT, heartbeat, &heartbeat));
+    return true;
+}
+
+static void *keep_pulse(void *context) {
+    Client *client = context;
+    pthread_mutex_lock(&client->lock);
+    while (!client->closed) {
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_sec++;
+        if (pthread_cond_timedwait(&client->closing, &client->lock, &until) == ETIMEDOUT) beat_if_due(client);
+    }
+    pthread_mutex_unlock(&client->lock);
+    return NULL;
+}
+
+// A new socket, so that nothing queued for the old connection reaches the learner.
+static bool connect_anew(Client *client, Error *error) {
+    link_destroy(&client->link, false);
+    client->welcomed = client->broken = false;
+    client->beats_on_link = 0;
+    client->link = link_new(&client->ticket, error);
+    Fac__Hello hello = FAC__HELLO__INIT;
+    hello.protocol = PROTOCOL_VERSION;
+    hello.run = client->ticket.run;
+    send_locked(client, MESSAGE(HELLO, hello, &hello));
+    return client->link != NULL;
+}
+
+static bool await_ticket(Client *client, const char *path, const char *address, Error *error) {
+    char host[ADDRESS_SIZE];
+    int port = 0;
+    if (address && !address_parse(address, host, &port, error)) return false;
+    const double deadline = system_seconds() + client->patience;
+    for (bool told = false; access(path, F_OK) != 0 && errno == ENOENT; told = true) {
+        if (system_seconds() >= deadline)
+            return fail(error, "no ticket at %s after %g s (see --wait)", path, client->patience);
+        if (!told) log_line("waiting for the ticket %s", path);
+        usleep(50000);
+    }
+    if (!ticket_load(&client->ticket, path, error)) return false;
+    if (address) snprintf(client->ticket.address, ADDRESS_SIZE, "%s", address);
+    return address_parse(client->ticket.address, host, &port, error);
+}
+
+Client *client_new(const char *ticket_path, const char *address, double patience, Error *error) {
+    Client *client = memory_new(1, sizeof *client);
+    client->patience = patience;
+    client->last_beat = system_seconds();
+    pthread_mutex_init(&client->lock, NULL);
+    pthread_cond_init(&client->closing, NULL);
+    client->has_pulse = await_ticket(client, ticket_path, address, error) && connect_anew(client, error) &&
+                        system_start_thread(&client->pulse, keep_pulse, client, error);
+    if (!client->has_pulse) client_destroy(&client);
+    return client;
+}
+
+void client_destroy(Client **client) {
+    Client *self = *client;
+    if (!self) return;
+    pthread_mutex_lock(&self->lock);
+    self->closed = true;
+    pthread_cond_signal(&self->closing);
+    pthread_mutex_unlock(&self->lock);
+    if (self->has_pulse) pthread_join(self->pulse, NULL);
+    link_destroy(&self->link, self->welcomed);
+    pthread_cond_destroy(&self->closing);
+    pthread_mutex_destroy(&self->lock);
+    free(self);
+    *client = NULL;
+}
+
+static bool bear_silence(Client *client, Error *error) {
+    const char *address = client->ticket.address;
+    if (link_denied(client->link))
+        return fail(error, "the learner at %s refused this ticket; it is from another run", address);
+    client->silent_beats++;
+    if ((double)client->silent_beats * HEARTBEAT_SECONDS > client->patience + 2 * HEARTBEAT_SECONDS) {
+        client->welcomed = false;
+        return fail(
+            error,
+            "no word from the learner at %s for %g s (see --wait): it is not running, or this ticket is "
+            "from another run",
+            address, client->patience);
+    }
+    if (++client->beats_on_link > SILENT_BEATS) client->broken = true;
+    return true;
+}
+
+static bool receive_locked(Client *client, bool idle, Fac__Message **message, Error *error) {
+    if (client->broken && !connect_anew(client, error)) return false;
+    const bool came = link_receive(client->link, idle ? HEARTBEAT_SECONDS / 2 : 0, message);
+    if (beat_if_due(client) && !came) return bear_silence(client, error);
+    if (!came) return true;
+    if (!*message) return fail(error, "the learner sent a malformed message");
+
+    client->silent_beats = client->beats_on_link = 0;
+    const Fac__Message__BodyCase kind = (*message)->body_case;
+    const bool farewell = kind == FAC__MESSAGE__BODY_FAREWELL;
+    if (kind == FAC__MESSAGE__BODY_WELCOME || farewell) client->welcomed = !farewell;
+    if (farewell && (*message)->farewell->kind == FAC__FAREWELL__KIND__REJOIN) client->broken = true;
+    if (client->broken || kind == FAC__MESSAGE__BODY_HEARTBEAT) message_destroy(message);
+    return true;
+}
+
+bool client_receive(Client *client, bool idle, Fac__Message **message, Error *error) {
+    *message = NULL;
+    pthread_mutex_lock(&client->lock);
+    const bool ok = receive_locked(client, idle, message, error);
+    pthread_mutex_unlock(&client->lock);
+    return ok;
+}
+
+void client_send(Client *client, const Fac__Message *message) {
+    pthread_mutex_lock(&client->lock);
+    send_locked(client, message);
+    pthread_mutex_unlock(&client->lock);
+}

@@ -1,0 +1,20 @@
+// An actor's side of one stream of episodes: it plays the stream's segments.
+#pragma once
+
+#include "actor/player.h"
+#include "common/policy.h"
+#include "proto/codec.h"
+
+// A stream gives up after this many episodes in a row that fail before their first step is done.
+enum { MAX_FAULTS_IN_A_ROW = 20 };
+
+typedef struct Stream Stream;
+
+// It takes the player over.
+Stream *stream_new(Player *player, int64_t seed);
+void stream_destroy(Stream **stream);
+
+// Plays the segment that `play` asks for, from `position`. `policy` is NULL during warm-up. The segment
+// belongs to the stream, until its next one.
+Fac__Segment *stream_play(Stream *stream, const Fac__Play *play, const Fac__Position *position,
+                          const Policy *policy, Error *error);

@@ -1,0 +1,25 @@
+// A MuJoCo model and its state, stepped as dm_control steps them, with MuJoCo's failures as errors.
+#pragma once
+
+#include "common/error.h"
+
+#include <mujoco/mujoco.h>
+
+// Each has a model of its own, since resets write to it.
+typedef struct {
+    mjModel *model;
+    mjData *data;
+} Physics;
+
+bool physics_load(Physics *physics, const char *path, Error *error);
+void physics_clear(Physics *physics);
+
+// Runs `action`, which may call MuJoCo and the two functions below. It fails if MuJoCo raises an error, or if
+// the simulation has diverged since the data were last reset.
+bool physics_try(Physics *physics, void (*action)(void *context), void *context, Error *error);
+
+// Positions and velocities are up to date afterwards.
+void physics_step(Physics *physics, int steps);
+void physics_forward_unactuated(Physics *physics);
+
+const char *physics_version(void);

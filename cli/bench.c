@@ -1,0 +1,42 @@
+#include "cli/command.h"
+#include "learner/benchmark.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static int run(const Arguments *arguments, Error *error) {
+    if (strcmp(arguments->operand, "update") != 0) {
+        error_set(error, STATUS_BAD_INPUT, "unknown benchmark '%s'; the only one is 'update'",
+                  arguments->operand);
+        return STATUS_BAD_INPUT;
+    }
+    Config config;
+    BenchmarkResult result;
+    double seconds = 2;
+    if (!arguments_config(arguments, &config, error) ||
+        !arguments_real(arguments, "seconds", 0, 3600, &seconds, error) ||
+        !benchmark_update(&config, seconds, &result, error))
+        return (int)error->status;
+    if (arguments_get(arguments, "json"))
+        print_json(json_pack("{sf sI ss}", "ms_per_iteration", result.ms_per_iteration, "iterations",
+                             (json_int_t)result.iterations, "device", result.device));
+    else
+        printf("%.3f ms per iteration on %s, over %" PRId64 " iterations\n", result.ms_per_iteration,
+               result.device, result.iterations);
+    return STATUS_OK;
+}
+
+const Command bench_command = {
+    .name = "bench",
+    .operand = "update",
+    .summary = "Time the update, sampling included, at cheetah-run's shape",
+    .example = "fac bench update --preset paper precision=fp32",
+    .options = {{"preset", "NAME", "default or paper", true},
+                {"config", "FILE", "settings in YAML", false},
+                {"device", "DEVICE", "the same as device=DEVICE", true},
+                {"seconds", "S", "about how long to measure (default: 2)", false},
+                JSON_OPTION},
+    .assigns = ASSIGNS_SETTINGS,
+    .run = run,
+};

@@ -1,0 +1,89 @@
+#include "actor/evaluation.h"
+#include "cli/command.h"
+#include "common/log.h"
+#include "common/policy_file.h"
+#include "common/random.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+typedef struct {
+    int64_t episodes, seed, member;
+} Request;
+
+// The first episode has the seed itself. The others' are hashes, so that neighbouring seeds share none.
+static uint32_t episode_seed(int64_t seed, int64_t episode) {
+    return (uint32_t)(episode == 0 ? (uint64_t)seed
+                                   : random_key(random_root(seed, RANDOM_EVAL_COMMAND), (uint64_t)episode));
+}
+
+static void play(const Arguments *arguments, Evaluation first, Request request) {
+    const bool json = arguments_get(arguments, "json");
+    json_t *report =
+        json_pack("{s[] sf sI s[]}", "returns", "mean", 0.0, "member", (json_int_t)request.member, "seeds");
+    double mean = 0;
+    for (int64_t episode = 0; episode < request.episodes; episode++) {
+        Evaluation evaluation = first;
+        evaluation.reset.seed = episode_seed(request.seed, episode);
+        evaluation_advance(&evaluation, INT64_MAX);
+        if (evaluation.faulted)
+            log_line("episode %" PRId64 " was cut after %" PRId64 " steps: %s", episode, evaluation.steps,
+                     evaluation.fault.message);
+        mean += evaluation.total / (double)request.episodes;
+        json_array_append_new(json_object_get(report, "returns"), json_real(evaluation.total));
+        json_array_append_new(json_object_get(report, "seeds"),
+                              json_integer((json_int_t)evaluation.reset.seed));
+        if (!json) printf("seed %10" PRIu64 "  return %.6g\n", evaluation.reset.seed, evaluation.total);
+    }
+    json_object_set_new(report, "mean", json_real(mean));
+    if (json) print_json(json_incref(report));
+    if (!json) printf("mean %.6g, by member %" PRId64 "\n", mean, request.member);
+    json_decref(report);
+}
+
+static bool evaluate(const Arguments *arguments, const Policy *policy, PolicyContext *context, Error *error) {
+    Request request = {.episodes = 10, .member = context->best_member};
+    if (!arguments_integer(arguments, "episodes", 1, 1e6, &request.episodes, error) ||
+        !arguments_integer(arguments, "seed", 0, UINT32_MAX, &request.seed, error) ||
+        !arguments_integer(arguments, "member", 0, policy->members - 1, &request.member, error) ||
+        !arguments_task_options(arguments, &context->task, error))
+        return false;
+    Player *player = player_new(&context->task, context->action_repeat, error);
+    if (!player) return false;
+    const bool fits = description_equal(&player->environment->description, &context->description);
+    if (fits)
+        play(arguments,
+             (Evaluation){.player = player,
+                          .policy = policy,
+                          .member = (int)request.member,
+                          .reset = {.evaluation = true, .frames = context->frames}},
+             request);
+    player_destroy(&player);
+    return fits ||
+           refuse(error, "the policy was trained on a %s with other observations, actions or control period",
+                  context->task.name);
+}
+
+static int run(const Arguments *arguments, Error *error) {
+    PolicyContext context;
+    Policy *policy = policy_load(arguments->operand, &context, error);
+    if (!policy) return (int)error->status;
+    const bool ok = evaluate(arguments, policy, &context, error);
+    policy_destroy(&policy);
+    description_clear(&context.description);
+    return ok ? STATUS_OK : (int)error->status;
+}
+
+const Command eval_command = {
+    .name = "eval",
+    .operand = "DIR|POLICY",
+    .summary = "Play noise-free episodes with a trained policy",
+    .example = "fac eval runs/cheetah --episodes 20",
+    .options = {{"episodes", "N", "how many (default: 10)", false},
+                {"seed", "S", "of the first episode; the others' follow from it (default: 0)", false},
+                {"member", "K", "which member plays, from 0 (default: the best in the run's last evaluation)",
+                 false},
+                JSON_OPTION},
+    .assigns = ASSIGNS_TASK_OPTIONS,
+    .run = run,
+};

@@ -1,0 +1,173 @@
+#include "common/config.h"
+
+#include "common/memory.h"
+#include "common/numbers.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+const Setting settings[] = {
+#define SETTING(name, initial, choices, low, high, help, type)                                               \
+    {#name, initial, choices, help, low, high, offsetof(Config, name), type},
+#define INTEGER(name, initial, low, high, help) SETTING(name, initial, NULL, low, high, help, SETTING_INTEGER)
+#define REAL(name, initial, low, high, help) SETTING(name, initial, NULL, low, high, help, SETTING_REAL)
+#define SWITCH(name, initial, help) SETTING(name, initial, "false|true", 0, 0, help, SETTING_SWITCH)
+#define CHOICE(name, initial, choices, help) SETTING(name, initial, choices, 0, 0, help, SETTING_CHOICE)
+#include "common/settings.def"
+};
+const int setting_count = COUNT(settings);
+
+// Where each preset differs from `default`.
+static const struct {
+    const char *preset, *key, *value;
+} overrides[] = {
+    {"paper", "action_repeat", "1"},
+    {"paper", "steps_per_iteration", "0"},
+    {"paper", "round_iterations", "10"},
+    {"paper", "noise", "0"},
+    {"paper", "replay_size", "100000"},
+    {"paper", "recency", "1"},
+    {"paper", "return_steps", "1"},
+    {"paper", "members", "10"},
+    {"paper", "actor_hidden", "256"},
+    {"paper", "critic_hidden", "256"},
+    {"paper", "actor_code", "128"},
+    {"paper", "probes", "512"},
+    {"paper", "encoder_layers", "4"},
+    {"paper", "actor_norm", "false"},
+    {"paper", "bins", "1"},
+    {"paper", "pairing", "cross"},
+    {"paper", "critic_updates", "3"},
+    {"paper", "learning_rate", "0.0003"},
+    {"paper", "tau", "0.005"},
+    {"paper", "bootstrap", "own"},
+    {"paper", "target_noise", "0"},
+    {"paper", "saturation", "0"},
+};
+
+const Setting *setting_find(const char *name) {
+    for (int i = 0; i < setting_count; i++)
+        if (text_same_name(name, settings[i].name)) return &settings[i];
+    return NULL;
+}
+
+// Copies out the `index`th of "a|b|c". False if there are fewer.
+static bool nth_choice(const char *choices, int index, char text[SETTING_TEXT_SIZE]) {
+    for (; index > 0; index--) {
+        choices = strchr(choices, '|');
+        if (!choices) return false;
+        choices++;
+    }
+    snprintf(text, SETTING_TEXT_SIZE, "%.*s", (int)strcspn(choices, "|"), choices);
+    return true;
+}
+
+static int find_choice(const char *choices, const char *text) {
+    char choice[SETTING_TEXT_SIZE];
+    for (int i = 0; nth_choice(choices, i, choice); i++)
+        if (text_same_name(text, choice)) return i;
+    return -1;
+}
+
+static bool parse(Config *config, const Setting *setting, const char *text, Error *error) {
+    void *field = (char *)config + setting->offset;
+    if (setting->type == SETTING_INTEGER)
+        return text_to_integer(setting->name, text, setting->low, setting->high, field, error);
+    if (setting->type == SETTING_REAL)
+        return text_to_real(setting->name, text, setting->low, setting->high, field, error);
+
+    const bool is_switch = setting->type == SETTING_SWITCH;
+    const int index = find_choice(is_switch ? "false|true|no|yes|off|on|0|1" : setting->choices, text);
+    if (index < 0)
+        return refuse(error, "%s must be one of %s, not '%s'", setting->name, setting->choices, text);
+    if (is_switch)
+        *(bool *)field = index % 2;
+    else
+        *(int *)field = index;
+    return true;
+}
+
+void config_get(const Config *config, const Setting *setting, char text[SETTING_TEXT_SIZE]) {
+    const void *field = (const char *)config + setting->offset;
+    switch (setting->type) {
+    case SETTING_INTEGER:
+        snprintf(text, SETTING_TEXT_SIZE, "%" PRId64, *(const int64_t *)field);
+        break;
+    case SETTING_REAL:
+        text_from_real(*(const double *)field, text, SETTING_TEXT_SIZE);
+        break;
+    case SETTING_SWITCH:
+        nth_choice(setting->choices, *(const bool *)field, text);
+        break;
+    case SETTING_CHOICE:
+        nth_choice(setting->choices, *(const int *)field, text);
+        break;
+    }
+}
+
+static bool copy_within(char *to, size_t size, const char *text, Error *error) {
+    if (strlen(text) >= size) return refuse(error, "'%.40s...' is longer than %zu bytes", text, size - 1);
+    memmove(to, text, strlen(text) + 1);
+    return true;
+}
+
+bool assignment_set(Assignment *assignment, const char *key, const char *value, Error *error) {
+    return copy_within(assignment->key, sizeof assignment->key, key, error) &&
+           copy_within(assignment->value, sizeof assignment->value, value, error);
+}
+
+bool task_spec_set_name(TaskSpec *task, const char *name, Error *error) {
+    return copy_within(task->name, sizeof task->name, name, error);
+}
+
+bool task_spec_set_option(TaskSpec *task, const char *key, const char *value, Error *error) {
+    int i = 0;
+    while (i < task->option_count && !text_same_name(task->options[i].key, key)) i++;
+    if (i == MAX_TASK_OPTIONS) return refuse(error, "a task takes at most %d options", MAX_TASK_OPTIONS);
+    if (!assignment_set(&task->options[i], key, value, error)) return false;
+    if (i == task->option_count) task->option_count++;
+    return true;
+}
+
+bool config_set(Config *config, const char *key, const char *value, Error *error) {
+    if (text_same_name(key, "task")) return task_spec_set_name(&config->task, value, error);
+    if (strncasecmp(key, "task.", 5) == 0) return task_spec_set_option(&config->task, key + 5, value, error);
+    const Setting *setting = setting_find(key);
+    if (setting) return parse(config, setting, value, error);
+
+    Nearest nearest = {.typed = key};
+    nearest_offer(&nearest, "task");
+    for (int i = 0; i < setting_count; i++) nearest_offer(&nearest, settings[i].name);
+    return refuse(error, "unknown setting '%s'; the nearest is '%s' (`fac train --help` lists them)", key,
+                  nearest.best);
+}
+
+bool config_from_preset(Config *config, const char *preset, Error *error) {
+    *config = (Config){0};
+    bool ok = true;
+    for (int i = 0; ok && i < setting_count; i++)
+        ok = parse(config, &settings[i], settings[i].initial, error);
+    ok = ok && config_set(config, "preset", preset, error);
+    for (int i = 0; ok && i < COUNT(overrides); i++)
+        if (text_same_name(overrides[i].preset, preset))
+            ok = config_set(config, overrides[i].key, overrides[i].value, error);
+    return ok;
+}
+
+bool config_resolve(Config *config, Error *error) {
+    if (config->steps_per_iteration == 0) config->steps_per_iteration = (double)config->envs;
+    if (config->pairing == PAIRING_SHARE) {
+        const int64_t most = (int64_t)setting_find("batch")->high / config->members * config->members;
+        config->batch = min_of(round_up(config->batch, config->members), most);
+    }
+    if (config->steps_per_iteration < 0.001)
+        return refuse(error, "steps_per_iteration must be 0, or at least 0.001");
+    if (config->bins > 1 && config->bins < 8)
+        return refuse(error, "bins must be 1, or from 8 to %g, not %" PRId64, setting_find("bins")->high,
+                      config->bins);
+    if (config->replay_size < 4 * config->envs)
+        return refuse(error, "replay_size must be at least 4 x envs = %" PRId64, 4 * config->envs);
+    return true;
+}

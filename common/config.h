@@ -1,0 +1,84 @@
+// A run's settings. settings.def declares them.
+#pragma once
+
+#include "common/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+// The values of the choices, in settings.def's order.
+enum { ENCODER_SHARED, ENCODER_SEPARATE };
+enum { PAIRING_SHARE, PAIRING_CROSS };
+enum { BOOTSTRAP_OWN, BOOTSTRAP_MEAN };
+enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA };
+enum { PRECISION_AUTO, PRECISION_FP32, PRECISION_BF16 };
+enum { ISA_AUTO, ISA_PORTABLE, ISA_AVX2, ISA_AVX512 };
+
+enum {
+    MAX_TASK_OPTIONS = 32,
+    MAX_LAG = 8,
+    MAX_MEMBERS = 64,
+    MAX_ENVS = 4096,
+    MAX_EVAL_EPISODES = 1000,
+    MAX_ENCODER_LAYERS = 16
+};
+
+typedef struct {
+    char key[64];
+    char value[256];
+} Assignment;
+
+// A task, and the `task.KEY=VALUE` settings that its environment is made with.
+typedef struct {
+    char name[256];
+    Assignment options[MAX_TASK_OPTIONS];
+    int option_count;
+} TaskSpec;
+
+typedef struct {
+#define INTEGER(name, ...) int64_t name;
+#define REAL(name, ...) double name;
+#define SWITCH(name, ...) bool name;
+#define CHOICE(name, ...) int name;
+#include "common/settings.def"
+#undef INTEGER
+#undef REAL
+#undef SWITCH
+#undef CHOICE
+    TaskSpec task;
+} Config;
+
+typedef enum { SETTING_INTEGER, SETTING_REAL, SETTING_SWITCH, SETTING_CHOICE } SettingType;
+
+typedef struct {
+    const char *name;
+    const char *initial;
+    const char *choices;
+    const char *help;
+    double low, high;
+    size_t offset;
+    SettingType type;
+} Setting;
+
+extern const Setting settings[];
+extern const int setting_count;
+
+// The setting of that name, or NULL.
+const Setting *setting_find(const char *name);
+
+bool config_from_preset(Config *config, const char *preset, Error *error);
+
+// Sets a setting, `task` or `task.KEY` from text.
+bool config_set(Config *config, const char *key, const char *value, Error *error);
+
+// Checks the settings against each other, and fills in those that follow from the rest.
+bool config_resolve(Config *config, Error *error);
+
+enum { SETTING_TEXT_SIZE = 40 };
+
+// A setting's value, as config_set takes it.
+void config_get(const Config *config, const Setting *setting, char text[SETTING_TEXT_SIZE]);
+
+bool assignment_set(Assignment *assignment, const char *key, const char *value, Error *error);
+bool task_spec_set_name(TaskSpec *task, const char *name, Error *error);
+bool task_spec_set_option(TaskSpec *task, const char *key, const char *value, Error *error);

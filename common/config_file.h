@@ -1,0 +1,12 @@
+// Settings as a YAML file: one flat mapping.
+#pragma once
+
+#include "common/config.h"
+#include "common/memory.h"
+
+// Starts `config` from a preset and applies the file. The preset is `preset` unless that is NULL, then the
+// file's own, then `default`.
+bool config_file_load(Config *config, const char *path, const char *preset, Error *error);
+
+// Every setting. The caller frees `out->data`.
+bool config_file_encode(const Config *config, Bytes *out, Error *error);

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "common/error.h"
+#include "common/memory.h"
+
+#include <jansson.h>
+#include <limits.h>
+#include <sys/types.h>
+
+bool file_join(char path[PATH_MAX], const char *folder, const char *name, Error *error);
+
+// Reads a whole file or pipe of at most `limit` bytes. The caller frees `out->data`.
+bool file_read(const char *path, size_t limit, Bytes *out, Error *error);
+
+// The same, parsed with jansson's `flags`. A new reference, or NULL.
+json_t *file_read_json(const char *path, size_t limit, size_t flags, Error *error);
+
+// Writes all of `bytes` to an open file; `path` is for the message.
+bool file_write(int descriptor, const char *path, Bytes bytes, Error *error);
+
+// Creates or replaces a file in one step: after a crash it holds either the old content or the new.
+bool file_replace(const char *path, Bytes bytes, mode_t mode, Error *error);
+
+// As `mkdir -p`. `*created` says whether the folder itself is new.
+bool file_make_folder(const char *path, bool *created, Error *error);

@@ -1,0 +1,20 @@
+// Allocation of things whose size is bounded by the stated limits. These never return NULL: they abort if
+// the system has nothing left. What a user's settings can make huge goes through Compute, and can fail.
+#pragma once
+
+#include <stddef.h>
+
+#define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+typedef struct {
+    void *data;
+    size_t size;
+} Bytes;
+
+__attribute__((returns_nonnull)) void *memory_new(size_t count, size_t size); // zeroed
+__attribute__((returns_nonnull)) void *memory_copy(const void *from, size_t size);
+__attribute__((returns_nonnull)) char *memory_copy_text(const char *text);
+
+// Makes room for `count` items in an array that has room for `*capacity`. It grows geometrically.
+__attribute__((returns_nonnull)) void *memory_reserve(void *array, size_t *capacity, size_t count,
+                                                      size_t size);

@@ -1,0 +1,112 @@
+#include "common/policy.h"
+
+#include "common/memory.h"
+#include "common/numbers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Outputs are computed a block at a time. A row's last block reads on into what follows it, and the surplus
+// is dropped, so buffers end with one spare block.
+enum { BLOCK = 16 };
+typedef float Block __attribute__((vector_size(BLOCK * sizeof(float)), aligned(sizeof(float)), may_alias));
+
+size_t policy_value_count(const Policy *shape) {
+    size_t count = 2 * (size_t)shape->layers[0].inputs;
+    for (int i = 0; i < shape->layer_count; i++)
+        count +=
+            (size_t)shape->members * ((size_t)shape->layers[i].inputs + 1) * (size_t)shape->layers[i].outputs;
+    return count;
+}
+
+Policy *policy_new(const Policy *shape) {
+    Policy *policy = memory_copy(shape, sizeof *shape);
+    policy->value_count = policy_value_count(shape);
+    policy->values = memory_new(policy->value_count + BLOCK, sizeof(float));
+    policy->mean = policy->values;
+    policy->scale = policy->mean + shape->layers[0].inputs;
+    float *next = policy->scale + shape->layers[0].inputs;
+    for (int i = 0; i < shape->layer_count; i++) {
+        PolicyLayer *layer = &policy->layers[i];
+        const size_t units = (size_t)shape->members * (size_t)layer->outputs;
+        layer->weight = next;
+        layer->bias = layer->weight + units * (size_t)layer->inputs;
+        next = layer->bias + units;
+    }
+    return policy;
+}
+
+void policy_destroy(Policy **policy) {
+    if (*policy) free((*policy)->values);
+    free(*policy);
+    *policy = NULL;
+}
+
+// The inputs that are not zero. After a ReLU that is about half of them.
+typedef struct {
+    int count;
+    int index[MAX_POLICY_WIDTH];
+    float value[MAX_POLICY_WIDTH];
+} Sparse;
+
+__attribute__((always_inline)) static inline void accumulate(const Sparse *x, const float *weight, int stride,
+                                                             const float *bias, float *y, int blocks) {
+    Block sums[4];
+#pragma GCC unroll 4
+    for (int b = 0; b < blocks; b++) sums[b] = ((const Block *)bias)[b];
+    for (int i = 0; i < x->count; i++) {
+        const Block *row = (const Block *)(weight + (ptrdiff_t)x->index[i] * stride);
+#pragma GCC unroll 4
+        for (int b = 0; b < blocks; b++) sums[b] += x->value[i] * row[b];
+    }
+#pragma GCC unroll 4
+    for (int b = 0; b < blocks; b++) ((Block *)y)[b] = sums[b];
+}
+
+// ThreadSanitizer is not yet running when the loader chooses among clones.
+#ifndef __SANITIZE_THREAD__
+__attribute__((target_clones("avx512f", "avx2", "default")))
+#endif
+static void affine(const Sparse *x, const float *weight, const float *bias, int outputs, float *y) {
+    int c = 0;
+    for (; c + 4 * BLOCK <= outputs; c += 4 * BLOCK) accumulate(x, weight + c, outputs, bias + c, y + c, 4);
+    for (; c < outputs; c += BLOCK) accumulate(x, weight + c, outputs, bias + c, y + c, 1);
+}
+
+static float rms_scale(const float *x, int count) {
+    float sums[4] = {0};
+    int i = 0;
+    for (; i + 4 <= count; i += 4)
+        for (int k = 0; k < 4; k++) sums[k] += x[i + k] * x[i + k];
+    for (; i < count; i++) sums[0] += x[i] * x[i];
+    return 1 / sqrtf((sums[0] + sums[1] + sums[2] + sums[3]) / (float)count + NORM_EPSILON);
+}
+
+void policy_act(const Policy *policy, int member, const float *observation, float *action) {
+    Sparse x;
+    float y[MAX_POLICY_WIDTH + BLOCK];
+    x.count = policy->layers[0].inputs;
+    for (int i = 0; i < x.count; i++) {
+        x.index[i] = i;
+        x.value[i] = (observation[i] - policy->mean[i]) * policy->scale[i];
+    }
+    for (int l = 0; l < policy->layer_count; l++) {
+        const PolicyLayer *layer = &policy->layers[l];
+        const ptrdiff_t first_unit = (ptrdiff_t)member * layer->outputs;
+        affine(&x, layer->weight + first_unit * layer->inputs, layer->bias + first_unit, layer->outputs, y);
+
+        const float scale = layer->norm == NORM_RMS ? rms_scale(y, layer->outputs) : 1;
+        const bool keep_all = layer->activation != ACTIVATION_RELU;
+        int count = 0;
+        for (int i = 0; i < layer->outputs; i++) {
+            x.index[count] = i;
+            x.value[count] = y[i] * scale;
+            count += keep_all | (y[i] > 0);
+        }
+        x.count = count;
+        if (layer->activation == ACTIVATION_TANH)
+            for (int i = 0; i < count; i++) x.value[i] = tanhf(x.value[i]);
+    }
+    memset(action, 0, (size_t)policy->layers[policy->layer_count - 1].outputs * sizeof(float));
+    for (int i = 0; i < x.count; i++) action[x.index[i]] = x.value[i];
+}

@@ -1,0 +1,52 @@
+// Counter-based random numbers. A key names a draw; nothing has state, so a draw never depends on which
+// thread or process makes it, or on what was drawn before.
+#pragma once
+
+#include <math.h>
+#include <stdint.h>
+
+// The first step from a run's seed. Never renumber: results depend on the values.
+typedef enum {
+    RANDOM_WEIGHTS = 1,
+    RANDOM_UPDATE,
+    RANDOM_EPISODE,
+    RANDOM_EVALUATION,
+    RANDOM_EVAL_COMMAND
+} RandomPurpose;
+
+// SplitMix64's output function.
+static inline uint64_t random_mix(uint64_t x) {
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111ebU;
+    return x ^ (x >> 31);
+}
+
+// The `index`th child of a key. It is 64 random bits, and a key itself.
+static inline uint64_t random_key(uint64_t key, uint64_t index) {
+    return random_mix(key + (index + 1) * 0x9e3779b97f4a7c15U);
+}
+
+static inline uint64_t random_root(int64_t seed, RandomPurpose purpose) {
+    return random_key(random_key(0, (uint64_t)seed), purpose);
+}
+
+// In (0, 1).
+static inline double random_uniform(uint64_t key) {
+    return ((double)(int64_t)(key >> 12) + 0.5) * 0x1p-52;
+}
+
+// In [0, count).
+static inline int random_below(uint64_t key, int count) {
+    return (int)(((key >> 32) * (uint64_t)count) >> 32);
+}
+
+// Fills `out` with standard normal draws, by the Box-Muller method.
+static inline void random_normals(uint64_t key, float *out, int count) {
+    for (int i = 0; i < count; i += 2) {
+        const uint64_t bits = random_key(key, (uint64_t)i);
+        const float radius = sqrtf(-2 * logf((float)(int32_t)((bits >> 40) + 1) * 0x1p-24F));
+        const float angle = (float)(int32_t)(bits & 0xffffff) * (float)(2 * M_PI * 0x1p-24);
+        out[i] = radius * cosf(angle);
+        if (i + 1 < count) out[i + 1] = radius * sinf(angle);
+    }
+}

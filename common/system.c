@@ -1,0 +1,97 @@
+#include "common/system.h"
+
+#include <errno.h>
+#include <math.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+double system_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+// The first number in a control file, divided by the second if there is one. "max", -1 and a missing file
+// all mean no limit.
+static double read_limit(const char *folder, const char *name) {
+    char path[2 * PATH_MAX];
+    char line[128] = "";
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    FILE *file = fopen(path, "re");
+    if (!file) return INFINITY;
+    const bool read = fgets(line, sizeof line, file) != NULL;
+    fclose(file);
+    char *rest = line;
+    const double limit = read ? strtod(line, &rest) : 0;
+    const double period = strtod(rest, NULL);
+    if (limit <= 0) return INFINITY;
+    return period > 0 ? limit / period : limit;
+}
+
+static void tighten(CgroupLimits *limits, const char *folder) {
+    const double quota = read_limit(folder, "cpu.cfs_quota_us");
+    if (isfinite(quota)) limits->cores = fmin(limits->cores, quota / read_limit(folder, "cpu.cfs_period_us"));
+    limits->cores = fmin(limits->cores, read_limit(folder, "cpu.max"));
+    limits->memory = fmin(limits->memory, read_limit(folder, "memory.max"));
+    limits->memory = fmin(limits->memory, read_limit(folder, "memory.limit_in_bytes"));
+}
+
+CgroupLimits system_cgroup_limits(const char *membership, const char *root) {
+    CgroupLimits limits = {INFINITY, INFINITY};
+    FILE *file = fopen(membership, "re");
+    if (!file) return limits;
+
+    // A line is "ID:CONTROLLERS:PATH". Version 2 has no controllers.
+    char line[PATH_MAX];
+    while (fgets(line, sizeof line, file)) {
+        char *rest = line;
+        strsep(&rest, ":");
+        const char *controllers = strsep(&rest, ":");
+        const char *group = strsep(&rest, "\n");
+        if (!controllers || !group) continue;
+        char folder[PATH_MAX];
+        snprintf(folder, sizeof folder, "%s/%s%s/", root, controllers, group);
+        for (char *end; (end = strrchr(folder + strlen(root), '/'));) {
+            *end = '\0';
+            tighten(&limits, folder);
+        }
+    }
+    fclose(file);
+    return limits;
+}
+
+static CgroupLimits own_limits(void) {
+    return system_cgroup_limits("/proc/self/cgroup", "/sys/fs/cgroup");
+}
+
+int system_cores(void) {
+    cpu_set_t allowed;
+    const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    const double cores = known ? CPU_COUNT(&allowed) : (double)sysconf(_SC_NPROCESSORS_ONLN);
+    return (int)fmax(1, floor(fmin(cores, own_limits().cores)));
+}
+
+double system_memory(void) {
+    return fmin((double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), own_limits().memory);
+}
+
+bool system_program(char path[PATH_MAX], Error *error) {
+    if (!realpath("/proc/self/exe", path))
+        return fail(error, "cannot find this program: %s", strerror(errno));
+    return true;
+}
+
+bool system_start_thread(pthread_t *thread, void *(*run)(void *), void *context, Error *error) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const int code = pthread_create(thread, NULL, run, context);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return code == 0 || fail(error, "cannot start a thread: %s", strerror(code));
+}

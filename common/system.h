@@ -1,0 +1,30 @@
+// What this process may use of the machine.
+#pragma once
+
+#include "common/error.h"
+
+#include <limits.h>
+#include <pthread.h>
+
+// A monotonic clock.
+double system_seconds(void);
+
+// The cores that the affinity mask and the cgroup's quota allow.
+int system_cores(void);
+
+// The bytes of memory that the machine and the cgroup allow.
+double system_memory(void);
+
+typedef struct {
+    double cores, memory; // infinite where there is no limit
+} CgroupLimits;
+
+// The tightest limits, of cgroup v1 or v2, on the groups that the file `membership` lists and on their
+// ancestors, with the hierarchy mounted at `root`.
+CgroupLimits system_cgroup_limits(const char *membership, const char *root);
+
+// The path of the running program.
+bool system_program(char path[PATH_MAX], Error *error);
+
+// Starts a thread that leaves all signals to the main thread.
+bool system_start_thread(pthread_t *thread, void *(*run)(void *), void *context, Error *error);

@@ -1,0 +1,102 @@
+#include "common/text.h"
+
+#include "common/numbers.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int folded(char c) {
+    return c == '-' ? '_' : tolower((unsigned char)c);
+}
+
+bool text_same_name(const char *a, const char *b) {
+    for (; *a && folded(*a) == folded(*b); a++) b++;
+    return folded(*a) == folded(*b);
+}
+
+// Levenshtein's distance, over the start of `a` if it is very long.
+static int edit_distance(const char *a, const char *b) {
+    enum { LONGEST = 63 };
+    const int length = (int)strnlen(a, LONGEST);
+    int row[LONGEST + 1];
+    for (int i = 0; i <= LONGEST; i++) row[i] = i;
+    for (; *b; b++) {
+        int diagonal = row[0]++;
+        for (int i = 1; i <= length; i++) {
+            const int replaced = diagonal + (folded(a[i - 1]) != folded(*b));
+            diagonal = row[i];
+            row[i] = (int)min_of(replaced, min_of(row[i], row[i - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+static bool abbreviates(const char *typed, const char *name) {
+    for (bool starts_word = true; *name; starts_word = folded(*name++) == '_') {
+        if (!starts_word) continue;
+        if (folded(*typed) != folded(*name)) return false;
+        typed++;
+    }
+    return !*typed;
+}
+
+void nearest_offer(Nearest *nearest, const char *name) {
+    // "cheetah" means cheetah-run, "batch_size" batch, and "lr" learning_rate, however many letters differ.
+    const char *typed = nearest->typed;
+    const bool related = strcasestr(name, typed) || strcasestr(typed, name) || abbreviates(typed, name);
+    const int edits = edit_distance(typed, name);
+    const int distance = related && edits > 1 ? 100 + edits : 100 * edits;
+    if (!nearest->best || distance < nearest->distance) *nearest = (Nearest){typed, name, distance};
+}
+
+static bool parse_number(const char *text, double *out) {
+    char digits[64];
+    size_t length = 0;
+    for (; *text && length + 1 < sizeof digits; text++)
+        if (*text != '_') digits[length++] = *text;
+    digits[length] = '\0';
+    if (*text || length == 0) return false;
+
+    // A suffix becomes an exponent, so that 1.1k is exactly 1100.
+    char spelt[sizeof digits + 2];
+    const int suffix = tolower((unsigned char)digits[length - 1]);
+    const char *exponent = "";
+    if (suffix == 'k') exponent = "e3";
+    if (suffix == 'm') exponent = "e6";
+    snprintf(spelt, sizeof spelt, "%.*s%s", (int)length - (*exponent != '\0'), digits, exponent);
+    char *end = NULL;
+    *out = strtod(spelt, &end);
+    return end != spelt && !*end && isfinite(*out);
+}
+
+bool text_to_real(const char *name, const char *text, double low, double high, double *out, Error *error) {
+    double value = 0;
+    if (!parse_number(text, &value))
+        return refuse(error, "%s must be a number (such as 0.5, 3e-4 or 500k), not '%s'", name, text);
+    if (value < low || value > high)
+        return refuse(error, "%s must be from %.15g to %.15g, not %s", name, low, high, text);
+    *out = value;
+    return true;
+}
+
+bool text_to_integer(const char *name, const char *text, double low, double high, int64_t *out,
+                     Error *error) {
+    double value = 0;
+    if (!text_to_real(name, text, low, high, &value, error)) return false;
+    if (value != floor(value)) return refuse(error, "%s must be a whole number, not %s", name, text);
+    *out = (int64_t)value;
+    return true;
+}
+
+void text_from_real(double value, char *out, size_t size) {
+    char digits[32];
+    for (int precision = 15; precision <= 17; precision++) {
+        snprintf(digits, sizeof digits, "%.*g", precision, value);
+        if (strtod(digits, NULL) == value) break;
+    }
+    const int mantissa = (int)strcspn(digits, "e");
+    const bool needs_point = digits[mantissa] && !strchr(digits, '.');
+    snprintf(out, size, "%.*s%s%s", mantissa, digits, needs_point ? ".0" : "", digits + mantissa);
+}

@@ -1,0 +1,26 @@
+// Reading what people type.
+#pragma once
+
+#include "common/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+// Finds the name that a misspelt one was meant to be: offer every valid name, then read `best`.
+typedef struct {
+    const char *typed;
+    const char *best;
+    int distance;
+} Nearest;
+
+void nearest_offer(Nearest *nearest, const char *name);
+
+// Whether two names are equal but for case, and '-' against '_'.
+bool text_same_name(const char *a, const char *b);
+
+// A number within [low, high], as 500000, 500_000, 5e5, 500k or 0.5M. `name` is for the message.
+bool text_to_real(const char *name, const char *text, double low, double high, double *out, Error *error);
+bool text_to_integer(const char *name, const char *text, double low, double high, int64_t *out, Error *error);
+
+// The shortest text that reads back as `value`, in a form that YAML 1.1 also takes for a number.
+void text_from_real(double value, char *out, size_t size);

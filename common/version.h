@@ -1,0 +1,3 @@
+#pragma once
+
+#define FAC_VERSION "0.1.0"

@@ -1,0 +1,96 @@
+# Compiles and links. The top Makefile runs it once set-up is done; libraries come from pkg-config alone.
+VARIANT ?= release
+OUT := $(if $(filter release,$(VARIANT)),build,build/$(VARIANT))
+GENERATED := build/generated
+
+# A conda environment's own tools go with its libraries.
+CONDA_BIN := $(if $(wildcard .deps/env),.deps/env/bin/)
+PROTOC := $(CONDA_BIN)protoc
+PKG_CONFIG := PKG_CONFIG_PATH=.deps/lib/pkgconfig:.deps/env/lib/pkgconfig $(CONDA_BIN)pkg-config
+PACKAGES := mujoco openblas dnnl libzmq libprotobuf-c jansson yaml-0.1 libxxhash
+
+CFLAGS ?= -O2 -g
+SANITIZE_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZE_tsan := -fsanitize=thread
+# No contraction into FMA behind the source's back: the tasks must round as NumPy does.
+LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -pthread -Wall -Wextra -Wshadow -Werror \
+	-I. -isystem $(GENERATED) $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
+COMPILE = $(CC) $(LANGUAGE) $(CFLAGS) $(SANITIZE_$(VARIANT)) -MMD -MP -c $< -o $@
+# RPATH, not RUNPATH: the libraries' own dependencies must come from .deps/ too.
+LIBRARIES := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -Wl,--disable-new-dtags \
+	-Wl,-rpath,"$(CURDIR)/.deps/lib" -Wl,-rpath,"$(CURDIR)/.deps/env/lib"
+LINK = $(CC) $(CFLAGS) $(SANITIZE_$(VARIANT)) $(LDFLAGS) -pthread $(filter %.o %.a,$^) $(LIBRARIES) -o $@
+
+# The kernels are compiled once for each instruction set.
+ISAS := avx512 avx2 portable
+ISA_avx512 := -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512bf16 -mfma
+ISA_avx2 := -mavx2 -mfma
+KERNELS := $(wildcard learner/compute/cpu/kernels/*.c)
+SOURCES := $(filter-out $(KERNELS),$(shell find actor common learner proto -name '*.c' | sort))
+CLI := $(wildcard cli/*.c)
+TEST_SOURCES := $(wildcard tests/*/*.c)
+objects = $(patsubst %.c,$(OUT)/obj/%.o,$(1))
+
+.PHONY: tests tidy
+.SECONDARY:
+.DELETE_ON_ERROR:
+$(V).SILENT:
+
+# build/ is laid out as an installation is: the program finds the task models in ../share/fac.
+build/fac: build/bin/fac
+	ln -sfn bin/fac $@
+
+$(OUT)/share:
+	mkdir -p $(@D)
+	ln -sfnr .deps/share $@
+
+$(OUT)/bin/fac: $(call objects,$(CLI)) $(OUT)/libfac.a | $(OUT)/share
+	echo "link $@"
+	mkdir -p $(@D)
+	$(LINK)
+
+$(OUT)/libfac.a: $(call objects,$(SOURCES) $(GENERATED)/fac.pb-c.c) \
+		$(foreach isa,$(ISAS),$(KERNELS:%.c=$(OUT)/obj/%.$(isa).o))
+	rm -f $@
+	$(AR) qcs $@ $^
+
+$(OUT)/obj/%.o: %.c deploy/build.mk .deps/build.done | $(GENERATED)/fac.pb-c.c
+	mkdir -p $(@D)
+	$(COMPILE)
+
+define kernel_rule
+$(OUT)/obj/%.$(1).o: %.c deploy/build.mk .deps/build.done
+	mkdir -p $$(@D)
+	$$(COMPILE) -ffp-contract=fast -DISA_NAME=$(1) $(ISA_$(1))
+endef
+$(foreach isa,$(ISAS),$(eval $(call kernel_rule,$(isa))))
+
+$(GENERATED)/fac.pb-c.c: proto/fac.proto .deps/build.done
+	mkdir -p $(@D)
+	$(PROTOC) --proto_path=proto --c_out=$(@D) $<
+
+# fac-toy is fac with the tests' own environments in place of the task catalogue.
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(OUT)/bin/%,$(wildcard tests/unit/test_*.c))
+tests: $(UNIT_TESTS) $(OUT)/bin/fac $(OUT)/bin/fac-toy $(OUT)/bin/agent-driver
+
+$(OUT)/bin/test_%: LIBRARIES += $(shell $(PKG_CONFIG) --libs cmocka)
+$(OUT)/bin/test_%: $(call objects,tests/unit/test_%.c tests/support/toy_tasks.c) $(OUT)/libfac.a | $(OUT)/bin/fac
+	$(LINK)
+
+$(OUT)/bin/fac-toy: $(call objects,$(CLI) tests/support/toy_catalog.c tests/support/toy_tasks.c) \
+		$(OUT)/libfac.a | $(OUT)/bin/fac
+	$(LINK)
+
+$(OUT)/bin/agent-driver: $(call objects,tests/support/agent_driver.c) $(OUT)/libfac.a | $(OUT)/bin/fac
+	$(LINK)
+
+TIDY := .deps/venv/bin/clang-tidy --quiet
+tidy: $(addprefix tidy/,$(SOURCES) $(CLI) $(TEST_SOURCES)) $(addprefix tidy-kernel/,$(KERNELS))
+
+tidy/%: $(GENERATED)/fac.pb-c.c
+	$(TIDY) $* -- $(LANGUAGE)
+
+tidy-kernel/%:
+	$(foreach isa,$(ISAS),$(TIDY) $* -- $(LANGUAGE) -DISA_NAME=$(isa) $(ISA_$(isa)) &&) true
+
+-include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,126 @@
+#!/usr/bin/env bash
+# Installs what fac needs into .deps/. The Makefile calls it; docs/setup.md explains it.
+#   setup.sh build        the libraries and the task models
+#   setup.sh python NAME  deploy/requirements/NAME.txt, into the virtual environment .deps/venv
+set -euo pipefail
+cd "$(dirname "$0")/.."
+deps=$PWD/.deps
+
+conda_packages=(zeromq=4.3.5 protobuf-c=1.5.2 jansson=2.15.0 yaml=0.2.5 xxhash=0.8.3 cmocka=2.0.1
+    pkg-config=0.29.2 python=3.11 pip)
+debian_packages=(ca-certificates gcc libc6-dev pkg-config python3-venv libzmq3-dev libprotobuf-c-dev
+    protobuf-c-compiler libjansson-dev libyaml-dev libxxhash-dev libcmocka-dev)
+
+say() { echo "setup: $*" >&2; }
+
+install_with_conda() {
+    command -v "${CC:-cc}" >/dev/null || conda_packages+=(gcc=14)
+    say "installing libraries from conda-forge into .deps/env"
+    rm -rf "$deps/env"
+    "$1" create --quiet --yes --prefix "$deps/env" --override-channels --channel conda-forge \
+        "${conda_packages[@]}" >&2
+    python=$deps/env/bin/python3
+}
+
+install_with_apt() {
+    local missing=() root=() package
+    for package in "${debian_packages[@]}"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    python=/usr/bin/python3
+    ((${#missing[@]})) || return 0
+    say "installing Debian packages: ${missing[*]}"
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || {
+            say "that needs root. Ask for those packages, or put micromamba, mamba or conda on PATH."
+            exit 1
+        }
+        root=(sudo)
+    fi
+    "${root[@]}" apt-get update -qq
+    "${root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_base() {
+    local client
+    for client in micromamba mamba conda; do
+        if command -v "$client" >/dev/null; then
+            install_with_conda "$client"
+            return
+        fi
+    done
+    command -v apt-get >/dev/null || {
+        say "found neither a conda client (micromamba, mamba, conda) nor apt-get. Install one of them."
+        exit 1
+    }
+    install_with_apt
+}
+
+# describe NAME VERSION CFLAGS LIBS: the pkg-config file of a library that came in a wheel.
+describe() {
+    cat >"$deps/lib/pkgconfig/$1.pc" <<EOF
+Name: $1
+Description: $1, from its makers' wheel
+Version: $2
+Cflags: -I\${pcfiledir}/../../include $3
+Libs: -L\${pcfiledir}/.. $4
+EOF
+}
+
+# The numerical libraries are the same files whichever way the base came, so results are too.
+install_wheels() {
+    local wheels=$deps/wheels wheel
+    say "fetching MuJoCo, OpenBLAS, oneDNN and the task models"
+    rm -rf "$wheels" "${deps:?}"/{lib,include,share}
+    mkdir -p "$deps"/{lib/pkgconfig,include,share/fac/models/common,share/fac/licenses}
+    pip download --dest "$wheels" --no-deps --only-binary :all: -r deploy/requirements/build.txt
+    for wheel in "$wheels"/*.whl; do
+        "$python" -m zipfile --extract "$wheel" "$wheels"
+    done
+    cp "$wheels"/mujoco/libmujoco.so.* "$wheels"/scipy_openblas32/lib/*.so* \
+        "$wheels"/onednn_cpu*.data/data/lib/libdnnl.so.3 "$deps/lib"
+    ln -s libdnnl.so.3 "$deps/lib/libdnnl.so"
+    ln -s "$(basename "$deps"/lib/libmujoco.so.*)" "$deps/lib/libmujoco.so"
+    cp -r "$wheels"/{mujoco,scipy_openblas32,onednn_devel*.data/data}/include/* "$deps/include"
+    cp "$wheels"/dm_control/suite/*.xml "$deps/share/fac/models"
+    cp "$wheels"/dm_control/suite/common/*.xml "$deps/share/fac/models/common"
+    cp "$wheels"/dm_control-*.dist-info/licenses/LICENSE "$deps/share/fac/licenses/dm_control.txt"
+    rm -rf "$wheels"
+
+    local symbol renames=""
+    for symbol in cblas_sgemm cblas_sgemv openblas_set_num_threads openblas_get_config; do
+        renames+=" -D$symbol=scipy_$symbol"
+    done
+    describe openblas "$(pinned scipy-openblas32)" "$renames" -lscipy_openblas
+    describe mujoco "$(pinned mujoco)" "" -lmujoco
+    describe dnnl "$(pinned onednn-cpu-gomp)" "" "-ldnnl -lgomp"
+}
+
+pinned() { sed -n "s/^$1==//p" deploy/requirements/build.txt; }
+
+pip() { "$deps/venv/bin/python" -m pip --quiet --disable-pip-version-check "$@"; }
+
+case ${1:-} in
+build)
+    [[ $(uname -sm) == "Linux x86_64" ]] || {
+        say "fac builds on Linux x86_64, and this is $(uname -sm)."
+        exit 1
+    }
+    mkdir -p "$deps"
+    install_base
+    "$python" -m venv --clear "$deps/venv"
+    install_wheels
+    ;;
+python)
+    say "installing the Python packages for '$2' into .deps/venv"
+    pip install -r "deploy/requirements/$2.txt"
+    # dm-control's own list of requirements holds a maze library that needs Bazel on newer Pythons.
+    [[ $2 != test ]] || pip install --no-deps "dm-control==$(pinned dm-control)"
+    ;;
+*)
+    say "usage: setup.sh build | setup.sh python test|lint|bench"
+    exit 2
+    ;;
+esac

@@ -1,0 +1,37 @@
+#include "learner/agent/agent.h"
+
+#include "common/memory.h"
+#include "learner/agent/functional.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+Agent *agent_new(const Config *config, const Description *task, Compute *compute, const AgentData *data,
+                 Error *error) {
+    return functional_new(config, task, compute, data, error);
+}
+
+void agent_destroy(Agent **agent) {
+    if (!*agent) return;
+    free((*agent)->tensors);
+    (*agent)->destroy(*agent);
+    *agent = NULL;
+}
+
+void agent_name_tensor(Agent *agent, Tensor tensor, bool is_state, const char *format, ...) {
+    agent->tensors =
+        memory_reserve(agent->tensors, &agent->tensor_capacity, agent->tensor_count + 1, sizeof(NamedTensor));
+    NamedTensor *named = &agent->tensors[agent->tensor_count++];
+    *named = (NamedTensor){.tensor = tensor, .is_state = is_state};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(named->name, sizeof named->name, format, arguments);
+    va_end(arguments);
+}
+
+Tensor agent_tensor(const Agent *agent, const char *name) {
+    for (size_t i = 0; i < agent->tensor_count; i++)
+        if (strcmp(agent->tensors[i].name, name) == 0) return agent->tensors[i].tensor;
+    return NO_TENSOR;
+}

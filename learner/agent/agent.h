@@ -1,0 +1,53 @@
+// What the learner knows of an algorithm: create, update, publish, its state as named tensors, its metrics.
+#pragma once
+
+#include "common/description.h"
+#include "learner/compute/compute.h"
+
+// The learner's data, on the device. The learner changes it between updates.
+typedef struct {
+    ReplayView replay;
+    const ValueScale *value_scale;
+} AgentData;
+
+typedef struct {
+    char name[80];
+    Tensor tensor;
+    bool is_state; // otherwise it is what the latest update left behind: a batch or a gradient
+} NamedTensor;
+
+enum { MAX_AGENT_METRICS = 16 };
+
+// Means over the updates since the last report.
+typedef struct {
+    struct {
+        const char *name;
+        double value;
+    } metrics[MAX_AGENT_METRICS];
+    int count;
+    double clipped_low, clipped_high; // shares of the targets that fell outside the value range
+} AgentReport;
+
+typedef struct Agent Agent;
+struct Agent {
+    // One iteration. They are numbered from 0.
+    bool (*update)(Agent *agent, int64_t iteration, Error *error);
+    // The members as they are now. The caller owns the policy, and fills in its normaliser.
+    Policy *(*publish)(Agent *agent);
+    void (*report)(Agent *agent, AgentReport *report);
+    void (*destroy)(Agent *agent);
+
+    NamedTensor *tensors;
+    size_t tensor_count, tensor_capacity;
+};
+
+// The agent keeps `compute` and the device memory that `data` points to, and owns neither.
+Agent *agent_new(const Config *config, const Description *task, Compute *compute, const AgentData *data,
+                 Error *error);
+void agent_destroy(Agent **agent);
+
+__attribute__((format(printf, 4, 5))) void agent_name_tensor(Agent *agent, Tensor tensor, bool is_state,
+                                                             const char *format, ...);
+
+// The tensor of that name, or an absent one.
+Tensor agent_tensor(const Agent *agent, const char *name);

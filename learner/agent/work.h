@@ -1,0 +1,44 @@
+// Memory for tensors, and a lane to run operations on.
+//
+// Nothing here is allocated while training. An agent first goes through its set-up and one iteration with no
+// memory and no operations, which measures the arenas; then it gets them in one block.
+#pragma once
+
+#include "learner/compute/ops.h"
+
+// Tensors are taken from the front. To give the latest ones back, restore an earlier `used`.
+typedef struct {
+    char *base; // NULL while measuring
+    size_t used, peak;
+    bool bf16;
+} Arena;
+
+typedef enum {
+    FORM_EXACT,   // fp32
+    FORM_OPERAND, // whatever products take: bf16 or fp32
+    FORM_BOTH,
+} Form;
+
+// Packed, and not cleared.
+Tensor arena_tensor(Arena *arena, Form form, int members, int rows, int cols);
+
+// The next `bytes` as an arena of their own.
+Arena arena_part(Arena *arena, size_t bytes);
+
+typedef struct {
+    const Ops *ops; // NULL while measuring
+    Lane *lane;
+    Arena arena;
+    bool forward_only; // layers keep nothing for a backward pass
+} Work;
+
+static inline Tensor work_like(Work *work, Form form, Tensor shape) {
+    return arena_tensor(&work->arena, form, shape.members, shape.rows, shape.cols);
+}
+
+// Runs an operation of the table.
+#define RUN(work, op, ...) ((work)->ops ? (work)->ops->op((work)->lane, __VA_ARGS__) : (void)0)
+
+static inline void work_sync(const Work *work) {
+    if (work->ops) work->ops->sync(work->lane);
+}

@@ -1,0 +1,81 @@
+#include "learner/benchmark.h"
+
+#include "common/numbers.h"
+#include "common/random.h"
+#include "common/system.h"
+#include "learner/experience.h"
+
+#include <stdlib.h>
+
+enum { OBSERVATIONS = 17, ACTIONS = 6, STEPS = 100000, EPISODE_STEPS = 500, MAX_BLOCKS = 1000 };
+#define BLOCK_SECONDS 0.05
+
+static void fill(Experience *experience, int streams) {
+    const int steps = (int)min_of(EPISODE_STEPS, divide_up(STEPS, streams));
+    Fac__Piece piece = FAC__PIECE__INIT;
+    piece.n_rewards = (size_t)steps;
+    piece.end = FAC__PIECE__END__TRUNCATED;
+    const int count = (steps + 1) * (OBSERVATIONS + ACTIONS + 1);
+    float *values = memory_new((size_t)count, sizeof *values);
+    piece.observations = values;
+    piece.actions = piece.observations + (ptrdiff_t)(steps + 1) * OBSERVATIONS;
+    piece.rewards = piece.actions + (ptrdiff_t)steps * ACTIONS;
+
+    Fac__Segment segment = FAC__SEGMENT__INIT;
+    segment.pieces = (Fac__Piece *[]){&piece};
+    segment.n_pieces = 1;
+    Round *round = round_new(streams);
+    for (int s = 0; s < streams; s++) round->segments[s] = &segment;
+    for (int filled = 0; filled < STEPS; filled += steps * streams) {
+        random_normals((uint64_t)filled, values, count);
+        for (float *action = piece.actions; action < piece.rewards; action++) *action = tanhf(*action);
+        experience_add(experience, round);
+    }
+    round_destroy(&round);
+    free(values);
+}
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static bool measure(Agent *agent, double seconds, BenchmarkResult *result, Error *error) {
+    // The first iteration generates the kernels.
+    if (!agent->update(agent, result->iterations++, error)) return false;
+    double times[MAX_BLOCKS];
+    size_t blocks = 0;
+    for (const double end = system_seconds() + seconds;
+         blocks < 3 || (blocks < MAX_BLOCKS && system_seconds() < end);) {
+        const double began = system_seconds();
+        const int64_t first = result->iterations;
+        do {
+            if (!agent->update(agent, result->iterations++, error)) return false;
+        } while (system_seconds() < began + BLOCK_SECONDS);
+        times[blocks++] = (system_seconds() - began) / (double)(result->iterations - first);
+    }
+    qsort(times, blocks, sizeof *times, ascending);
+    result->ms_per_iteration = 1e3 * times[blocks / 2];
+    return true;
+}
+
+bool benchmark_update(const Config *config, double seconds, BenchmarkResult *result, Error *error) {
+    Config chosen = *config;
+    Description task = {0};
+    description_add_field(&task, "state", OBSERVATIONS, false);
+    for (int i = 0; i < ACTIONS; i++) description_add_action(&task, "motor", 0, 1);
+
+    Compute *compute = compute_new(&chosen, error);
+    Experience *experience = compute ? experience_new(&chosen, &task, compute, error) : NULL;
+    Agent *agent = experience ? agent_new(&chosen, &task, compute, &experience->data, error) : NULL;
+    *result = (BenchmarkResult){0};
+    if (agent) {
+        snprintf(result->device, sizeof result->device, "%s", compute->summary);
+        fill(experience, (int)chosen.envs);
+    }
+    const bool ok = agent && measure(agent, seconds, result, error);
+    agent_destroy(&agent);
+    experience_destroy(&experience);
+    compute_destroy(&compute);
+    description_clear(&task);
+    return ok;
+}

@@ -1,0 +1,26 @@
+// The versions of the policy that jobs still need, and which actors have them. Each goes once to each actor.
+#pragma once
+
+#include "common/policy_file.h"
+#include "learner/scheduler.h"
+#include "learner/server.h"
+
+typedef struct Broadcast Broadcast;
+
+// It keeps both pointers.
+Broadcast *broadcast_new(const Plan *plan, const PolicyContext *context);
+void broadcast_destroy(Broadcast **broadcast);
+
+// Takes the newest policy over, and drops the older ones that the scheduler no longer needs.
+void broadcast_add(Broadcast *broadcast, const Scheduler *scheduler, int64_t version, Policy *policy);
+
+int64_t broadcast_newest(const Broadcast *broadcast);
+
+// A version that is held, as a policy file. The caller frees the data.
+Bytes broadcast_encode(const Broadcast *broadcast, int64_t version, int best_member);
+
+// Sends a version that is held, unless the actor has it.
+void broadcast_deliver(Broadcast *broadcast, Server *server, int actor, int64_t version);
+
+// The actor of this number has none.
+void broadcast_forget(Broadcast *broadcast, int actor);

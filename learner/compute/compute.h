@@ -1,0 +1,33 @@
+// A device: its memory, its lanes and its table of operations.
+#pragma once
+
+#include "common/config.h"
+#include "learner/compute/ops.h"
+
+// What each lane does in an iteration. It must ask for the same operations every time.
+typedef void LaneBody(void *context, Lane *lane, int index);
+
+typedef struct Compute Compute;
+struct Compute {
+    const Ops *ops;
+    int lanes;
+    bool bf16; // products take bf16 operands
+    char summary[64];
+
+    // Zeroed memory, aligned to 64 bytes, that lasts as long as the device. `what` is for the message.
+    void *(*allocate)(Compute *compute, size_t bytes, const char *what, Error *error);
+    void (*upload)(Compute *compute, void *device, const void *host, size_t bytes);
+    void (*download)(Compute *compute, void *host, const void *device, size_t bytes);
+    // Runs `body` on every lane, and waits for them.
+    bool (*run)(Compute *compute, LaneBody *body, void *context, int64_t iteration, Error *error);
+    void (*destroy)(Compute *compute);
+};
+
+// Opens the device that `config` asks for, and writes back what it chose for device, precision, isa and
+// threads.
+Compute *compute_new(Config *config, Error *error);
+void compute_destroy(Compute **compute);
+
+// Copy a tensor from and to packed floats on the host.
+void compute_write(Compute *compute, Tensor tensor, const float *values);
+void compute_read(Compute *compute, Tensor tensor, float *values);

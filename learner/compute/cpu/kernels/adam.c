@@ -1,0 +1,33 @@
+#include "learner/compute/cpu/kernels/kernels.h"
+
+void ISA(adam)(Lane *lane, const Adam *adam) {
+    const double steps = (double)(lane->iteration * adam->steps_per_iteration + adam->step + 1);
+    const float rate = (float)(adam->learning_rate / (1 - pow(0.9, steps)));
+    const float correction = (float)(1 / sqrt(1 - pow(0.999, steps)));
+    const float tau = adam->tau;
+    const int copies = adam->gradient.rows;
+    const ptrdiff_t copy_stride = adam->gradient.row_stride;
+    const bool has_target = tensor_present(adam->target);
+
+    for (int m = 0; m < adam->value.members; m++) {
+        const Row value = row_of(adam->value, m, 0);
+        const Row target = row_of(adam->target, m, 0);
+        const float *gradient = row_of(adam->gradient, m, 0).data;
+        float *mean = row_of(adam->mean, m, 0).data;
+        float *square = row_of(adam->square, m, 0).data;
+        for (int c = 0, left = adam->value.cols; left > 0; c += WIDTH, left -= WIDTH) {
+            Vec g = load(gradient + c, left);
+            for (int copy = 1; copy < copies; copy++) g += load(gradient + copy * copy_stride + c, left);
+            const Vec first_moment = 0.9F * load(mean + c, left) + 0.1F * g;
+            const Vec second_moment = 0.999F * load(square + c, left) + 0.001F * g * g;
+            const Vec x = load(value.data + c, left) -
+                          rate * first_moment / (vec_sqrt(second_moment) * correction + 1e-8F);
+            store(mean + c, left, first_moment);
+            store(square + c, left, second_moment);
+            row_store(value, c, left, x);
+            if (!has_target) continue;
+            const Vec old = load(target.data + c, left);
+            row_store(target, c, left, old + tau * (x - old));
+        }
+    }
+}

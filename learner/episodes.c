@@ -1,0 +1,89 @@
+#include "learner/episodes.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    double steps, reward;
+    double metrics[MAX_TASK_METRICS];
+} Totals;
+
+typedef struct {
+    Totals totals;
+    double weight; // the sum of gamma^k over the states from which the next reward is reached
+} OpenEpisode;
+
+struct Episodes {
+    const Description *task;
+    double gamma;
+    OpenEpisode *open; // by stream
+    int64_t finished, faults, lost;
+
+    // Since the last report.
+    Totals ended;
+    int64_t ended_count;
+    double discounted, steps;
+};
+
+Episodes *episodes_new(const Description *task, int streams, double gamma) {
+    Episodes *episodes = memory_new(1, sizeof *episodes);
+    *episodes =
+        (Episodes){.task = task, .gamma = gamma, .open = memory_new((size_t)streams, sizeof(OpenEpisode))};
+    return episodes;
+}
+
+void episodes_destroy(Episodes **episodes) {
+    if (*episodes) free((*episodes)->open);
+    free(*episodes);
+    *episodes = NULL;
+}
+
+// Summing each reward with its weight gives the sum, over states, of the discounted return from each.
+static void follow(Episodes *e, OpenEpisode *open, const Fac__Piece *piece) {
+    for (size_t t = 0; t < piece->n_rewards; t++) {
+        open->weight = e->gamma * open->weight + 1;
+        e->discounted += open->weight * piece->rewards[t];
+        open->totals.reward += piece->rewards[t];
+    }
+    e->steps += (double)piece->n_rewards;
+    open->totals.steps += (double)piece->n_rewards;
+    for (size_t i = 0; i < piece->n_metrics; i++) open->totals.metrics[i] += piece->metrics[i];
+    if (piece->end == FAC__PIECE__END__OPEN) return;
+
+    e->faults += piece->end == FAC__PIECE__END__FAULT;
+    e->lost += piece->end == FAC__PIECE__END__LOST;
+    if (piece->end == FAC__PIECE__END__TERMINATED) open->weight = 0;
+    if (piece->end == FAC__PIECE__END__TERMINATED || piece->end == FAC__PIECE__END__TRUNCATED) {
+        e->finished++;
+        e->ended_count++;
+        e->ended.steps += open->totals.steps;
+        e->ended.reward += open->totals.reward;
+        for (size_t i = 0; i < piece->n_metrics; i++) e->ended.metrics[i] += open->totals.metrics[i];
+    }
+    open->totals = (Totals){0};
+}
+
+void episodes_add(Episodes *e, const Round *round) {
+    for (int s = 0; s < round->streams; s++)
+        for (size_t p = 0; p < round->segments[s]->n_pieces; p++)
+            follow(e, &e->open[s], round->segments[s]->pieces[p]);
+}
+
+void episodes_report(Episodes *e, json_t *line) {
+    json_object_update_new(line,
+                           json_pack("{sI sI sI}", "episodes", (json_int_t)e->finished, "episodes_faulted",
+                                     (json_int_t)e->faults, "episodes_lost", (json_int_t)e->lost));
+    if (e->steps > 0) json_object_set_new(line, "value_real", json_real(e->discounted / e->steps));
+    if (e->ended_count > 0) {
+        const double count = (double)e->ended_count;
+        json_object_set_new(line, "train_return", json_real(e->ended.reward / count));
+        json_object_set_new(line, "episode_steps", json_real(e->ended.steps / count));
+        for (int i = 0; i < e->task->metric_count; i++) {
+            char name[NAME_SIZE + 5];
+            snprintf(name, sizeof name, "task/%s", e->task->metrics[i]);
+            json_object_set_new(line, name, json_real(e->ended.metrics[i] / count));
+        }
+    }
+    e->ended = (Totals){0};
+    e->ended_count = 0;
+    e->discounted = e->steps = 0;
+}

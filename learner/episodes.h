@@ -1,0 +1,15 @@
+// What the training episodes have earned, for the metrics.
+#pragma once
+
+#include "common/description.h"
+#include "learner/round.h"
+
+typedef struct Episodes Episodes;
+
+// It keeps `task`.
+Episodes *episodes_new(const Description *task, int streams, double gamma);
+void episodes_destroy(Episodes **episodes);
+void episodes_add(Episodes *episodes, const Round *round);
+
+// Adds the counts so far to a metrics line, and the means since the last report.
+void episodes_report(Episodes *episodes, json_t *line);

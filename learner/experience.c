@@ -1,0 +1,57 @@
+#include "learner/experience.h"
+
+#include <stdlib.h>
+
+Experience *experience_new(const Config *config, const Description *task, Compute *compute, Error *error) {
+    const size_t size = (size_t)task->observation_size;
+    Replay *replay = replay_new(compute, task, (int)config->envs, config->replay_size, error);
+    ValueScale *scale =
+        replay ? compute->allocate(compute, sizeof *scale + 2 * size * sizeof(float), "the normaliser", error)
+               : NULL;
+    if (!scale) {
+        replay_destroy(&replay);
+        return NULL;
+    }
+    Experience *e = memory_new(1, sizeof *e);
+    *e = (Experience){.compute = compute,
+                      .replay = replay,
+                      .normaliser = normaliser_new(task->observation_size),
+                      .range = value_range_new((int)config->envs, config->gamma),
+                      .bins = (int)config->bins,
+                      .data = {replay_view(replay), scale},
+                      .moments = memory_new(2 * size, sizeof(float)),
+                      .device_moments = (float *)(scale + 1),
+                      .device_scale = scale};
+    e->data.replay.mean = e->device_moments;
+    e->data.replay.scale = e->device_moments + size;
+    return e;
+}
+
+void experience_destroy(Experience **experience) {
+    Experience *self = *experience;
+    if (!self) return;
+    replay_destroy(&self->replay);
+    normaliser_clear(&self->normaliser);
+    value_range_clear(&self->range);
+    free(self->moments);
+    free(self);
+    *experience = NULL;
+}
+
+void experience_add(Experience *e, const Round *round) {
+    const int size = e->normaliser.size;
+    for (int s = 0; s < round->streams; s++)
+        for (size_t p = 0; p < round->segments[s]->n_pieces; p++) {
+            const Fac__Piece *piece = round->segments[s]->pieces[p];
+            replay_add(e->replay, s, piece);
+            for (size_t t = 0; t < piece->n_rewards; t++)
+                normaliser_add(&e->normaliser, piece->observations + t * (size_t)size);
+        }
+    normaliser_read(&e->normaliser, size, e->moments, e->moments + size);
+    e->compute->upload(e->compute, e->device_moments, e->moments, 2 * (size_t)size * sizeof(float));
+
+    value_range_add(&e->range, round);
+    const Interval range = value_range_get(&e->range);
+    const ValueScale scale = {range.low, (range.high - range.low) / (e->bins - 1 - BINS_BELOW)};
+    e->compute->upload(e->compute, e->device_scale, &scale, sizeof scale);
+}

@@ -1,0 +1,48 @@
+#include "learner/plan.h"
+
+#include "common/numbers.h"
+
+Plan plan_new(const Config *config) {
+    Plan plan = {.streams = (int)config->envs,
+                 .lag = (int)config->lag,
+                 .eval_episodes = (int)config->eval_episodes,
+                 .eval_every = config->eval_every,
+                 .log_every = config->log_every,
+                 .steps_per_iteration = config->steps_per_iteration};
+    const double round_steps = (double)config->round_iterations * config->steps_per_iteration;
+    plan.segment_steps = divide_up(max_of(llround(round_steps), 1), config->envs);
+    plan.round_frames = plan.segment_steps * config->envs * config->action_repeat;
+    plan.warmup_rounds = divide_up(config->warmup_frames, plan.round_frames);
+    plan.rounds = divide_up(config->frames, plan.round_frames);
+    return plan;
+}
+
+int64_t plan_frames(const Plan *plan, int64_t version) {
+    return version * plan->round_frames;
+}
+
+// From the total, so that the ratio of updates to data is exact however a round divides.
+int64_t plan_iterations(const Plan *plan, int64_t version) {
+    const int64_t steps = max_of(version - plan->warmup_rounds, 0) * plan->segment_steps * plan->streams;
+    return (int64_t)((double)steps / plan->steps_per_iteration + 1e-6);
+}
+
+int64_t plan_version(const Plan *plan, int64_t round) {
+    return max_of(round - plan->lag, 0);
+}
+
+static bool reaches_multiple(const Plan *plan, int64_t version, int64_t frames) {
+    return plan_frames(plan, version) / frames > plan_frames(plan, version - 1) / frames;
+}
+
+bool plan_evaluates(const Plan *plan, int64_t version) {
+    return version == 0 || version == plan->rounds || reaches_multiple(plan, version, plan->eval_every);
+}
+
+bool plan_logs(const Plan *plan, int64_t version) {
+    return plan_evaluates(plan, version) || reaches_multiple(plan, version, plan->log_every);
+}
+
+bool plan_publishes(const Plan *plan, int64_t version) {
+    return plan_evaluates(plan, version) || version + plan->lag >= plan->warmup_rounds;
+}

@@ -1,0 +1,31 @@
+// A run's schedule, which follows from its settings alone. Version v of the parameters is what the learner
+// has after it has taken in v rounds and done their iterations.
+#pragma once
+
+#include "common/config.h"
+
+typedef struct {
+    int streams;
+    int lag;
+    int eval_episodes;
+    int64_t segment_steps;
+    int64_t round_frames;
+    int64_t warmup_rounds, rounds;
+    int64_t eval_every, log_every;
+    double steps_per_iteration;
+} Plan;
+
+// `config` is resolved.
+Plan plan_new(const Config *config);
+
+// What lies behind a version.
+int64_t plan_frames(const Plan *plan, int64_t version);
+int64_t plan_iterations(const Plan *plan, int64_t version);
+
+// The version that plays a round.
+int64_t plan_version(const Plan *plan, int64_t round);
+
+bool plan_evaluates(const Plan *plan, int64_t version);
+bool plan_logs(const Plan *plan, int64_t version);
+// False for versions within the warm-up that nothing is played with.
+bool plan_publishes(const Plan *plan, int64_t version);

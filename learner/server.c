@@ -1,0 +1,192 @@
+#include "learner/server.h"
+
+#include "common/log.h"
+#include "common/system.h"
+#include "learner/scheduler.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { REASON_SIZE = sizeof((Error){0}).message };
+
+typedef struct {
+    enum { PEER_FREE, PEER_CONNECTED, PEER_LOST } state; // a lost one is yet to be reported
+    int silent_beats; // counted, not timed, so that the learner's own stalls lose it no actors
+    Route route;
+    char reason[REASON_SIZE];
+} Peer;
+
+struct Server {
+    const Config *config;
+    Listener *listener;
+    char run[KEY_SIZE];
+    Peer peers[MAX_ACTORS];
+    int peer_limit; // above every peer that has been in use
+    int lost_count;
+    double last_beat;
+    bool closed;
+    char failure[REASON_SIZE];
+};
+
+Server *server_new(const Config *config, const char *address, Ticket *ticket, Error *error) {
+    char secret[KEY_SIZE];
+    Listener *listener =
+        ticket_generate(ticket, secret, error) ? listener_new(address, ticket, secret, error) : NULL;
+    if (!listener) return NULL;
+    Server *server = memory_new(1, sizeof *server);
+    server->config = config;
+    server->listener = listener;
+    memcpy(server->run, ticket->run, KEY_SIZE);
+    return server;
+}
+
+void server_destroy(Server **server) {
+    if (*server) listener_destroy(&(*server)->listener);
+    free(*server);
+    *server = NULL;
+}
+
+void server_wait(Server *server, int descriptor, double seconds) {
+    listener_wait(server->listener, descriptor, server->lost_count ? 0 : seconds);
+}
+
+static void lose(Server *server, Peer *peer, const char *reason) {
+    if (peer->state != PEER_CONNECTED) return;
+    peer->state = PEER_LOST;
+    snprintf(peer->reason, sizeof peer->reason, "%s", reason);
+    server->lost_count++;
+}
+
+void server_send(Server *server, int actor, const Fac__Message *message) {
+    Peer *peer = &server->peers[actor];
+    if (peer->state == PEER_CONNECTED && !listener_send(server->listener, &peer->route, message))
+        lose(server, peer, "its connection closed");
+}
+
+static void say_farewell(Server *server, const Route *route, Fac__Farewell__Kind kind, const char *reason) {
+    Fac__Farewell farewell = FAC__FAREWELL__INIT;
+    farewell.kind = kind;
+    farewell.reason = (char *)reason;
+    listener_send(server->listener, route, MESSAGE(FAREWELL, farewell, &farewell));
+}
+
+void server_refuse(Server *server, int actor, const char *reason) {
+    say_farewell(server, &server->peers[actor].route, FAC__FAREWELL__KIND__REFUSED, reason);
+    lose(server, &server->peers[actor], reason);
+}
+
+static void say_closed(Server *server, const Route *route) {
+    say_farewell(server, route,
+                 *server->failure ? FAC__FAREWELL__KIND__ABORTED : FAC__FAREWELL__KIND__FINISHED,
+                 server->failure);
+}
+
+void server_close(Server *server, const char *failure) {
+    server->closed = true;
+    snprintf(server->failure, sizeof server->failure, "%s", failure ? failure : "");
+    for (int i = 0; i < server->peer_limit; i++)
+        if (server->peers[i].state == PEER_CONNECTED) say_closed(server, &server->peers[i].route);
+    server->peer_limit = server->lost_count = 0;
+}
+
+static void send_welcome(Server *server, int actor) {
+    const Config *config = server->config;
+    Fac__Option options[MAX_TASK_OPTIONS];
+    Fac__Option *listed[MAX_TASK_OPTIONS];
+    for (int i = 0; i < config->task.option_count; i++) {
+        listed[i] = &options[i];
+        fac__option__init(listed[i]);
+        options[i].key = (char *)config->task.options[i].key;
+        options[i].value = (char *)config->task.options[i].value;
+    }
+    Fac__Welcome welcome = FAC__WELCOME__INIT;
+    welcome.task = (char *)config->task.name;
+    welcome.options = listed;
+    welcome.n_options = (size_t)config->task.option_count;
+    welcome.seed = config->seed;
+    welcome.action_repeat = (int32_t)config->action_repeat;
+    welcome.streams = (int32_t)config->envs;
+    server_send(server, actor, MESSAGE(WELCOME, welcome, &welcome));
+}
+
+static bool admit(Server *server, const Route *route, const Fac__Hello *hello, Error *error) {
+    if (hello->protocol != PROTOCOL_VERSION)
+        return fail(error, "it speaks protocol %u, and the learner %d; use one version of fac",
+                    hello->protocol, PROTOCOL_VERSION);
+    if (strcmp(hello->run, server->run) != 0) return fail(error, "its ticket is from another run");
+    int actor = 0;
+    while (actor < server->peer_limit && server->peers[actor].state != PEER_FREE) actor++;
+    if (actor == MAX_ACTORS) return fail(error, "the run already has %d actors", MAX_ACTORS);
+    if (actor == server->peer_limit) server->peer_limit++;
+    server->peers[actor] = (Peer){.state = PEER_CONNECTED, .route = *route};
+    send_welcome(server, actor);
+    return true;
+}
+
+static void meet_stranger(Server *server, const Route *route, const Fac__Message *message) {
+    Error error;
+    if (server->closed) {
+        say_closed(server, route);
+    } else if (message && message->body_case != FAC__MESSAGE__BODY_HELLO) {
+        say_farewell(server, route, FAC__FAREWELL__KIND__REJOIN, "");
+    } else if (message ? !admit(server, route, message->hello, &error)
+                       : !fail(&error, "its greeting is malformed")) {
+        log_line("refused an actor: %s", error.message);
+        say_farewell(server, route, FAC__FAREWELL__KIND__REFUSED, error.message);
+    }
+}
+
+static int find_peer(const Server *server, const Route *route) {
+    for (int i = 0; i < server->peer_limit; i++) {
+        const Peer *peer = &server->peers[i];
+        if (peer->state == PEER_CONNECTED && peer->route.size == route->size &&
+            memcmp(peer->route.bytes, route->bytes, route->size) == 0)
+            return i;
+    }
+    return -1;
+}
+
+static bool next_message(Server *server, ServerEvent *event) {
+    Route route;
+    for (Fac__Message *message; listener_receive(server->listener, &route, &message);
+         message_destroy(&message)) {
+        const int actor = find_peer(server, &route);
+        if (actor < 0) {
+            meet_stranger(server, &route, message);
+            continue;
+        }
+        server->peers[actor].silent_beats = 0;
+        if (!message) server_refuse(server, actor, "it sent a malformed message");
+        if (!message || message->body_case == FAC__MESSAGE__BODY_HEARTBEAT) continue;
+        *event = (ServerEvent){.actor = actor, .message = message};
+        return true;
+    }
+    return false;
+}
+
+static void beat_if_due(Server *server) {
+    const double now = system_seconds();
+    if (now < server->last_beat + HEARTBEAT_SECONDS) return;
+    server->last_beat = now;
+    Fac__Heartbeat heartbeat = FAC__HEARTBEAT__INIT;
+    for (int i = 0; i < server->peer_limit; i++) {
+        Peer *peer = &server->peers[i];
+        if (peer->state == PEER_CONNECTED && ++peer->silent_beats > SILENT_BEATS)
+            lose(server, peer, "it fell silent");
+        server_send(server, i, MESSAGE(HEARTBEAT, heartbeat, &heartbeat));
+    }
+}
+
+bool server_next(Server *server, ServerEvent *event) {
+    if (next_message(server, event)) return true;
+    beat_if_due(server);
+    for (int i = 0; server->lost_count > 0; i++) {
+        if (server->peers[i].state != PEER_LOST) continue;
+        server->peers[i].state = PEER_FREE;
+        server->lost_count--;
+        *event = (ServerEvent){.actor = i, .reason = server->peers[i].reason};
+        return true;
+    }
+    return false;
+}

@@ -1,0 +1,130 @@
+#include "learner/training.h"
+
+#include "common/numbers.h"
+#include "common/system.h"
+#include "learner/episodes.h"
+#include "learner/experience.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct Training {
+    const Plan *plan;
+    Experience *experience;
+    Episodes *episodes;
+    Agent *agent;
+    int64_t version;
+    double update_seconds, wait_seconds;
+
+    AgentReport sums; // since the last line, each round's weighted by its iterations
+    int64_t summed_iterations;
+};
+
+Training *training_new(const Config *config, const Plan *plan, const Description *task, Compute *compute,
+                       Error *error) {
+    Training *t = memory_new(1, sizeof *t);
+    t->plan = plan;
+    t->episodes = episodes_new(task, plan->streams, config->gamma);
+    t->experience = experience_new(config, task, compute, error);
+    if (t->experience) t->agent = agent_new(config, task, compute, &t->experience->data, error);
+    if (!t->agent) training_destroy(&t);
+    return t;
+}
+
+void training_destroy(Training **training) {
+    Training *self = *training;
+    if (!self) return;
+    agent_destroy(&self->agent);
+    experience_destroy(&self->experience);
+    episodes_destroy(&self->episodes);
+    free(self);
+    *training = NULL;
+}
+
+void version_clear(Version *version) {
+    policy_destroy(&version->policy);
+    json_decref(version->line);
+    version->line = NULL;
+}
+
+static json_t *take_line(Training *t) {
+    const Plan *plan = t->plan;
+    json_t *line = json_pack("{sI sI sf sf sf}", "frames", (json_int_t)plan_frames(plan, t->version),
+                             "iterations", (json_int_t)plan_iterations(plan, t->version), "seconds", 0.0,
+                             "update_seconds", t->update_seconds, "wait_seconds", t->wait_seconds);
+    episodes_report(t->episodes, line);
+    if (t->summed_iterations == 0) return line;
+
+    for (int i = 0; i < t->sums.count; i++)
+        json_object_set_new(line, t->sums.metrics[i].name,
+                            json_real(t->sums.metrics[i].value / (double)t->summed_iterations));
+    const int64_t round = t->version - 1;
+    const int64_t lag = plan_iterations(plan, round) - plan_iterations(plan, plan_version(plan, round));
+    json_object_set_new(line, "lag_iterations", json_integer(lag));
+    if (t->experience->bins > 1) {
+        const Interval range = value_range_get(&t->experience->range);
+        json_object_update_new(line, json_pack("{sf sf}", "value_low", range.low, "value_high", range.high));
+    }
+    t->sums = (AgentReport){0};
+    t->summed_iterations = 0;
+    return line;
+}
+
+static Version current_version(Training *t) {
+    Version version = {.number = t->version};
+    if (plan_logs(t->plan, t->version)) version.line = take_line(t);
+    if (plan_publishes(t->plan, t->version)) {
+        Policy *policy = t->agent->publish(t->agent);
+        normaliser_read(&t->experience->normaliser, policy->layers[0].inputs, policy->mean, policy->scale);
+        version.policy = policy;
+    }
+    return version;
+}
+
+Version training_first_version(Training *training) {
+    return current_version(training);
+}
+
+static bool diverged(const Training *t, const char *what, Error *error) {
+    return fail(error,
+                "training diverged by frame %" PRId64
+                ": %s is not finite. Lower learning_rate or, with bins=1, "
+                "the size of the rewards. The last good policy is kept.",
+                plan_frames(t->plan, t->version), what);
+}
+
+static bool take_report(Training *t, int64_t iterations, Error *error) {
+    AgentReport report;
+    t->agent->report(t->agent, &report);
+    t->sums.count = report.count;
+    t->summed_iterations += iterations;
+    for (int i = 0; i < report.count; i++) {
+        if (!isfinite(report.metrics[i].value)) return diverged(t, report.metrics[i].name, error);
+        t->sums.metrics[i].name = report.metrics[i].name;
+        t->sums.metrics[i].value += report.metrics[i].value * (double)iterations;
+    }
+    value_range_widen(&t->experience->range, report.clipped_low, report.clipped_high);
+    return true;
+}
+
+bool training_consume(Training *t, const Round *round, double waited, const atomic_bool *stop,
+                      Version *version, Error *error) {
+    experience_add(t->experience, round);
+    episodes_add(t->episodes, round);
+    const int64_t first = plan_iterations(t->plan, t->version);
+    const int64_t end = plan_iterations(t->plan, ++t->version);
+    if (first > 0) t->wait_seconds += waited;
+
+    const double began = system_seconds();
+    for (int64_t iteration = first; iteration < end; iteration++) {
+        if (*stop) return fail(error, "stopped");
+        if (!t->agent->update(t->agent, iteration, error)) return false;
+    }
+    t->update_seconds += system_seconds() - began;
+    if (end > first && !take_report(t, end - first, error)) return false;
+
+    *version = current_version(t);
+    if (!version->policy || all_finite(version->policy->values, version->policy->value_count)) return true;
+    version_clear(version);
+    return diverged(t, "a weight of the policy", error);
+}
