@@ -10,7 +10,9 @@ PKG_CONFIG := PKG_CONFIG_PATH=.deps/lib/pkgconfig:.deps/env/lib/pkgconfig $(COND
 PACKAGES := mujoco openblas dnnl libzmq libprotobuf-c jansson yaml-0.1 libxxhash
 
 CFLAGS ?= -O2 -g
-SANITIZE_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# mjsan.h is for a MuJoCo that was itself built with the sanitizer, and by Clang.
+SANITIZE_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer \
+	-DMUJOCO_INCLUDE_MJSAN_H_
 SANITIZE_tsan := -fsanitize=thread
 # No contraction into FMA behind the source's back: the tasks must round as NumPy does.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -pthread -Wall -Wextra -Wshadow -Werror \
@@ -65,20 +67,20 @@ $(OUT)/obj/%.$(1).o: %.c deploy/build.mk .deps/build.done
 endef
 $(foreach isa,$(ISAS),$(eval $(call kernel_rule,$(isa))))
 
-$(GENERATED)/fac.pb-c.c: proto/fac.proto .deps/build.done
+$(GENERATED)/fac.pb-c.c: proto/fac.proto deploy/build.mk .deps/build.done
 	mkdir -p $(@D)
-	$(PROTOC) --proto_path=proto --c_out=$(@D) $<
+	$(PROTOC) --proto_path=proto --c_out=$(@D) --descriptor_set_out=$(@D)/fac.descriptors $<
 
 # fac-toy is fac with the tests' own environments in place of the task catalogue.
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(OUT)/bin/%,$(wildcard tests/unit/test_*.c))
 tests: $(UNIT_TESTS) $(OUT)/bin/fac $(OUT)/bin/fac-toy $(OUT)/bin/agent-driver
 
 $(OUT)/bin/test_%: LIBRARIES += $(shell $(PKG_CONFIG) --libs cmocka)
-$(OUT)/bin/test_%: $(call objects,tests/unit/test_%.c tests/support/toy_tasks.c) $(OUT)/libfac.a | $(OUT)/bin/fac
+$(OUT)/bin/test_%: $(call objects,tests/unit/test_%.c tests/support/unit.c tests/support/toy_tasks.c) \
+		$(OUT)/libfac.a | $(OUT)/bin/fac
 	$(LINK)
 
-$(OUT)/bin/fac-toy: $(call objects,$(CLI) tests/support/toy_catalog.c tests/support/toy_tasks.c) \
-		$(OUT)/libfac.a | $(OUT)/bin/fac
+$(OUT)/bin/fac-toy: $(call objects,$(CLI) tests/support/toy_tasks.c) $(OUT)/libfac.a | $(OUT)/bin/fac
 	$(LINK)
 
 $(OUT)/bin/agent-driver: $(call objects,tests/support/agent_driver.c) $(OUT)/libfac.a | $(OUT)/bin/fac

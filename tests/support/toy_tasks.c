@@ -1,0 +1,96 @@
+#include "tests/support/toy_tasks.h"
+
+#include "common/memory.h"
+#include "common/random.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct {
+    Environment environment;
+    bool matching;
+    double length, terminal, faults, repeatable, sleep;
+    uint64_t seed;
+    int frame;
+} Toy;
+
+static double draw(const Toy *toy, uint64_t which) {
+    return random_uniform(random_key(random_key(toy->seed, (uint64_t)toy->frame), which));
+}
+
+static double goal(const Toy *toy) {
+    return TOY_LOW + (TOY_HIGH - TOY_LOW) * draw(toy, 0);
+}
+
+static void observe(const Toy *toy, double *out) {
+    if (toy->matching) {
+        *out++ = 7;
+        *out++ = 1e6 + 100 * goal(toy);
+    }
+    *out = draw(toy, 1) < toy->faults ? (double)NAN : toy->frame;
+}
+
+static bool reset(Environment *environment, const Reset *from, double *observation, Error *error) {
+    (void)error;
+    Toy *toy = (Toy *)environment;
+    if (toy->sleep > 0 && !from->evaluation && from->frames == 0) usleep((useconds_t)(toy->sleep * 1e6));
+    toy->seed = from->seed;
+    toy->frame = 0;
+    observe(toy, observation);
+    return true;
+}
+
+static bool step(Environment *environment, const double *action, Frame *frame, Error *error) {
+    Toy *toy = (Toy *)environment;
+    for (int i = 0; i < 2; i++)
+        if (action[i] < TOY_LOW - 1e-9 || action[i] > TOY_HIGH + 1e-9)
+            return fail(error, "an action is out of range");
+    frame->reward = 1;
+    if (toy->matching) {
+        frame->metrics[0] = (fabs(action[0] - goal(toy)) + fabs(action[1] - goal(toy))) / 2;
+        frame->metrics[1] = action[0] > TOY_HIGH - 0.05;
+        frame->metrics[2] = action[0] < TOY_LOW + 0.05;
+        frame->reward = -frame->metrics[0];
+    }
+    if (++toy->frame >= toy->length) frame->end = toy->terminal > 0 ? EPISODE_TERMINATED : EPISODE_TRUNCATED;
+    observe(toy, frame->observation);
+    return true;
+}
+
+static void destroy(Environment *environment) {
+    free(environment);
+}
+
+static Environment *create(const Task *task, const TaskSpec *spec, Error *error) {
+    Toy toy = {.environment = {.reset = reset, .step = step, .destroy = destroy},
+               .matching = task == &toy_match,
+               .length = 20,
+               .repeatable = 1};
+    const TaskOption options[] = {{"length", &toy.length, 1, 1e9},
+                                  {"terminal", &toy.terminal, 0, 1},
+                                  {"faults", &toy.faults, 0, 1},
+                                  {"repeatable", &toy.repeatable, 0, 1},
+                                  {"sleep", &toy.sleep, 0, 60}};
+    if (!task_read_options(spec, options, COUNT(options), error)) return NULL;
+
+    Description *description = &toy.environment.description;
+    description->control_period = 0.1;
+    description->repeatable = toy.repeatable > 0;
+    for (int i = 0; i < 2; i++)
+        description_add_action(description, "slider", (TOY_LOW + TOY_HIGH) / 2, (TOY_HIGH - TOY_LOW) / 2);
+    if (toy.matching) {
+        description_add_field(description, "constant", 1, false);
+        description_add_field(description, "goal", 1, false);
+        description_add_metric(description, "distance");
+        description_add_metric(description, "high");
+        description_add_metric(description, "low");
+    }
+    description_add_field(description, "frames", 1, toy.matching);
+    return memory_copy(&toy, sizeof toy);
+}
+
+const Task toy_clock = {"toy-clock", create, NULL};
+const Task toy_match = {"toy-match", create, NULL};
+
+// The linker takes this in place of the product's.
+const Task *const task_catalog[] = {&toy_clock, &toy_match, NULL};

@@ -1,0 +1,22 @@
+// Small environments whose right answers are known.
+#pragma once
+
+#include "actor/tasks/tasks.h"
+
+// Both have two actions in [TOY_LOW, TOY_HIGH], and these options:
+//   length      frames in an episode (20)
+//   terminal    1 if an episode's end is a terminal state, and 0 if it is a time limit (0)
+//   faults      the chance that a frame's observation is NaN (0)
+//   repeatable  what the description says (1)
+//   sleep       seconds that a training reset takes in the first round (0)
+#define TOY_LOW (-0.8)
+#define TOY_HIGH 1.1
+
+// The reward is always 1, and the observation is the count of frames.
+extern const Task toy_clock;
+
+// The reward is minus the mean distance of the actions from a goal, which is drawn anew each frame from the
+// whole range. The observation is a constant, 1e6 + 100 * the goal and, for the critic only, the count of
+// frames. Its metrics are "distance", and "high" and "low" for frames whose first action is within 0.05 of
+// that end.
+extern const Task toy_match;

@@ -1,0 +1,135 @@
+"""A real learner, and a stand-in actor made of pyzmq and Google's protobuf."""
+
+import json
+
+import pytest
+import zmq
+from google.protobuf import descriptor_pb2, message_factory
+
+from tests.support.product import PATIENCE, ROOT, SMALL, wait_until
+
+FILES = descriptor_pb2.FileDescriptorSet.FromString(
+    (ROOT / "build/generated/fac.descriptors").read_bytes()
+).file
+Message = message_factory.GetMessages(FILES)["fac.Message"]
+
+DESCRIPTION = dict(
+    observations=[dict(name="frames", size=1, critic_only=False)],
+    actions=[dict(name="slider", centre=(-0.8 + 1.1) / 2, scale=(1.1 + 0.8) / 2)] * 2,
+    metrics=[],
+    control_period=0.1,
+    repeatable=True,
+)
+
+
+class Peer:
+    def __init__(self, context, ticket):
+        self.socket = context.socket(zmq.DEALER)
+        if ticket["learner_key"]:
+            self.socket.curve_serverkey = ticket["learner_key"].encode()
+            self.socket.curve_publickey = ticket["public_key"].encode()
+            self.socket.curve_secretkey = ticket["secret_key"].encode()
+        self.events = self.socket.get_monitor_socket(zmq.EVENT_DISCONNECTED)
+        self.socket.connect(f"tcp://{ticket['address']}")
+        self.run = ticket["run"]
+
+    def send(self, **body):
+        self.socket.send(Message(**body).SerializeToString())
+
+    def greet(self, **changes):
+        self.send(hello=dict(protocol=1, run=self.run) | changes)
+
+    def expect(self, kind):
+        while self.socket.poll(PATIENCE * 1000):
+            message = Message.FromString(self.socket.recv())
+            if message.WhichOneof("body") == kind:
+                return getattr(message, kind)
+        raise AssertionError(f"no {kind} came")
+
+    def join(self, description=DESCRIPTION):
+        self.greet()
+        assert self.expect("welcome").task == "toy-clock"
+        self.send(ready=dict(description=json.dumps(description)))
+
+
+@pytest.fixture
+def learner(fac):
+    """A learner under AddressSanitizer, with no actor yet."""
+    process = fac.toy("asan").start(
+        "learner", "toy-clock", *SMALL, "envs=1", "--frames", 2400, "--out", "run"
+    )
+    wait_until((fac.folder / "run/ticket").exists)
+    process.ticket = json.loads((fac.folder / "run/ticket").read_text())
+    context, peers = zmq.Context(), []
+
+    def peer(**changes):
+        peers.append(Peer(context, process.ticket | changes))
+        return peers[-1]
+
+    process.peer = peer
+    yield process
+    context.destroy(0)
+
+
+def finish(fac, learner):
+    """The run goes on to its end with a real actor. Returns the learner's log."""
+    fac("actor", "--ticket", "run/ticket")
+    assert fac.metrics("run")[-1]["frames"] == 2400
+    return learner.finish().err
+
+
+def new_keys():
+    return dict(zip(("public_key", "secret_key"), (key.decode() for key in zmq.curve_keypair()), strict=True))
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [dict(learner_key=None), new_keys(), dict(learner_key=new_keys()["public_key"])],
+    ids=["clear", "stranger", "wrong-learner"],
+)
+def test_without_the_ticket_an_actor_gets_nothing(fac, learner, keys):
+    stranger = learner.peer(**keys)
+    stranger.greet()
+    assert stranger.events.poll(PATIENCE * 1000)
+    log = finish(fac, learner)
+    assert not stranger.socket.poll(0)
+    assert "refused" not in log
+    assert "lost" not in log
+
+
+def test_a_real_actor_with_other_keys_says_so(fac, learner):
+    (fac.folder / "forged").write_text(json.dumps(learner.ticket | new_keys()))
+    assert "refused this ticket" in fac("actor", "--ticket", "forged", status=1).err
+    finish(fac, learner)
+
+
+@pytest.mark.parametrize(
+    ("hello", "reason"), [(dict(protocol=99), "speaks protocol 99"), (dict(run="x"), "from another run")]
+)
+def test_a_wrong_greeting_is_refused(fac, learner, hello, reason):
+    peer = learner.peer()
+    peer.greet(**hello)
+    assert reason in peer.expect("farewell").reason
+    assert reason in finish(fac, learner)
+
+
+def test_a_malformed_message_or_another_task_costs_only_that_actor(fac, learner):
+    garbled, different = learner.peer(), learner.peer()
+    garbled.join()
+    garbled.expect("play")
+    garbled.socket.send(b"\xff" * 100)
+    assert "malformed" in garbled.expect("farewell").reason
+    different.join(DESCRIPTION | dict(control_period=0.2))
+    assert "its task differs" in different.expect("farewell").reason
+    finish(fac, learner)
+
+
+def test_a_segment_played_with_other_parameters_is_refused(fac, learner):
+    peer = learner.peer()
+    peer.join()
+    play = peer.expect("play")
+    piece = dict(observations=range(play.steps + 1), actions=[0] * 2 * play.steps, rewards=[1] * play.steps)
+    peer.send(segments=dict(segments=[dict(round=play.round, version=play.version + 1, pieces=[piece])]))
+    reason = "round 0 was played with version 1 of the parameters, not 0"
+    assert peer.expect("farewell").reason == reason
+    assert reason in finish(fac, learner)

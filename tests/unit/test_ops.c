@@ -1,0 +1,241 @@
+// One harness for the operations: each scenario runs at seeded, odd sizes on every instruction set and
+// precision that this CPU has, between guard values, and must leave what the portable fp32 kernels leave. The
+// oracle tests then tie those to PyTorch.
+#include "learner/compute/bf16.h"
+#include "learner/compute/compute.h"
+#include "tests/support/unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_TENSORS = 16, GUARD = 32, GUARD_BYTE = 0x7f, TRIALS = 150 };
+
+typedef struct Bench Bench;
+struct Bench {
+    Compute *compute;
+    void (*scenario)(Bench *bench);
+    Lane *lane;
+    uint64_t seed;
+    Tensor tensors[MAX_TENSORS];
+    int count;
+};
+
+#define DO(bench, op, ...) (bench)->compute->ops->op((bench)->lane, __VA_ARGS__)
+
+static size_t elements(Tensor t) {
+    return (size_t)t.members * (size_t)t.rows * (size_t)t.cols;
+}
+
+static void *guarded(size_t count, size_t size) {
+    const size_t bytes = (count + GUARD + GUARD) * size;
+    return (char *)memset(memory_new(bytes, 1), GUARD_BYTE, bytes) + GUARD * size;
+}
+
+static void release(void *data, size_t count, size_t size) {
+    if (!data) return;
+    unsigned char *start = (unsigned char *)data - GUARD * size;
+    for (size_t i = 0; i < GUARD * size; i++)
+        assert_true(start[i] == GUARD_BYTE && start[(GUARD + count) * size + i] == GUARD_BYTE);
+    free(start);
+}
+
+// Random values that bf16 holds exactly. An `operand` is in bf16 alone where products take that.
+static Tensor make(Bench *b, bool operand, int members, int rows, int cols) {
+    Tensor t = {.members = members,
+                .rows = rows,
+                .cols = cols,
+                .member_stride = (ptrdiff_t)rows * cols,
+                .row_stride = cols};
+    if (operand && b->compute->bf16)
+        t.half = guarded(elements(t), sizeof(uint16_t));
+    else
+        t.data = guarded(elements(t), sizeof(float));
+    float *values = memory_new(elements(t), sizeof(float));
+    for (size_t i = 0; i < elements(t); i++) values[i] = bf16_to_float(bf16_from_float(pick_real(&b->seed)));
+    compute_write(b->compute, t, values);
+    free(values);
+    return b->tensors[b->count++] = t;
+}
+
+static Tensor like(Bench *b, bool operand, Tensor t) {
+    return tensor_present(t) ? make(b, operand, t.members, t.rows, t.cols) : t;
+}
+
+static bool toss(Bench *b) {
+    return pick(&b->seed, 0, 1);
+}
+
+// Often a whole number of vectors.
+static int some(Bench *b) {
+    return toss(b) ? 16 * pick(&b->seed, 1, 4) : pick(&b->seed, 1, 70);
+}
+
+static void dense_scenario(Bench *b) {
+    const int members = pick(&b->seed, 1, 3);
+    const int groups = pick(&b->seed, 1, 3);
+    const int rows = some(b);
+    const int in = some(b);
+    const int out = 16 + some(b);
+    const bool operands = toss(b);
+    Dense d = {.norm = (Norm)pick(&b->seed, NORM_NONE, NORM_LAYER)};
+    d.activation = toss(b) ? ACTIVATION_RELU : ACTIVATION_NONE;
+    if (d.norm == NORM_NONE && toss(b)) d.activation = ACTIVATION_GELU;
+    const int x_members = toss(b) ? members : 1;
+    d.x = make(b, operands, x_members, toss(b) ? rows : groups * rows, in);
+    d.weight = make(b, operands, members, in, out);
+    d.bias = make(b, false, members, groups, out);
+    if (d.norm == NORM_LAYER) d.gain = make(b, false, members, 1, out);
+    d.shift = like(b, false, d.gain);
+    d.y = make(b, operands, members, groups * rows, out);
+    if (toss(b)) d.residual = like(b, false, d.y);
+    d.saved = like(b, operands, d.y);
+    if (d.norm != NORM_NONE) d.inverse_deviation = make(b, false, members, groups * rows, 1);
+    DO(b, dense, &d);
+
+    DenseGradient g = {.y = like(b, false, d.y), .accumulate_x = toss(b)};
+    g.x = make(b, false, members, d.x.rows, pick(&b->seed, 1, in));
+    g.weight = like(b, false, d.weight);
+    g.bias = like(b, false, d.bias);
+    g.gain = like(b, false, d.gain);
+    g.shift = like(b, false, d.shift);
+    g.residual = like(b, false, d.residual);
+    DO(b, dense_backward, &d, &g);
+}
+
+static void matrix_scenario(Bench *b) {
+    const int members = pick(&b->seed, 1, 3);
+    const int size[] = {some(b), some(b), some(b)};
+    const int flags = pick(&b->seed, 0, TRANSPOSE_A | TRANSPOSE_B | ACCUMULATE);
+    const bool ta = flags & TRANSPOSE_A;
+    const bool tb = flags & TRANSPOSE_B;
+    const Tensor x = make(b, toss(b), members, size[ta], size[!ta]);
+    const Tensor y = make(b, toss(b), members, size[1 + tb], size[2 - tb]);
+    const Tensor product = make(b, !(flags & ACCUMULATE) && toss(b), members, size[0], size[2]);
+    DO(b, product, product, x, y, flags);
+    const Tensor addend = make(b, false, 1, x.cols, x.rows);
+    DO(b, transpose, make(b, false, members, x.cols, x.rows), x, addend);
+    DO(b, sum, like(b, false, tensor_member(y, 0)), y, 0.5F);
+    DO(b, add_squares, make(b, false, members, 1, 1), y);
+    DO(b, copy, tensor_cols(like(b, true, y), y.cols / 2, y.cols - y.cols / 2), tensor_member(y, 0));
+}
+
+static Tensor any_matrix(Bench *b) {
+    const int size[] = {pick(&b->seed, 1, 3), some(b), some(b)};
+    return make(b, false, size[0], size[1], size[2]);
+}
+
+static void attention_scenario(Bench *b) {
+    const Tensor x = any_matrix(b);
+    const Tensor y = like(b, true, x);
+    const Tensor dy = like(b, false, x);
+    DO(b, softmax, y, x, 3);
+    DO(b, softmax_backward, like(b, true, x), dy, y, 3);
+}
+
+static void action_scenario(Bench *b) {
+    const Tensor raw = any_matrix(b);
+    const Tensor noise = like(b, false, raw);
+    const Tensor gradient = like(b, false, raw);
+    const Tensor scores = like(b, false, tensor_cols(raw, 0, 1));
+    DO(b, squash, like(b, true, raw), raw, noise, 0.5F);
+    DO(b, squash_backward, gradient, raw);
+    DO(b, saturation, gradient, raw, scores, 100, make(b, false, raw.members, 1, STAT_COUNT));
+}
+
+static void value_scenario(Bench *b) {
+    const int rows = some(b);
+    TdLoss loss = {.output = make(b, false, 2, 2 * rows, toss(b) ? 1 : 7 + some(b)),
+                   .scale = &(ValueScale){-1, 0.1},
+                   .first_critic = 1};
+    loss.next_scores = make(b, false, 3, 2 * rows, 1);
+    loss.reward = make(b, false, 1, rows, 1);
+    loss.discount = make(b, false, 1, rows, 1);
+    loss.stats = make(b, false, 2, 1, STAT_COUNT);
+    loss.mean_target = toss(b);
+    const Tensor output = like(b, false, loss.output);
+    DO(b, td_loss, &loss);
+    DO(b, score, make(b, false, 2, 2 * rows, 1), output, -2);
+}
+
+static void adam_scenario(Bench *b) {
+    Adam adam = {.value = make(b, false, 2, 1, some(b)),
+                 .learning_rate = 0.1F,
+                 .tau = 0.2F,
+                 .step = 1,
+                 .steps_per_iteration = 3};
+    adam.gradient = make(b, false, 2, pick(&b->seed, 1, 3), adam.value.cols);
+    adam.mean = like(b, false, adam.value);
+    adam.square = like(b, false, adam.value);
+    adam.target = like(b, false, adam.value);
+    DO(b, copy, adam.square, NO_TENSOR);
+    DO(b, adam, &adam);
+}
+
+static void run_lane(void *context, Lane *lane, int index) {
+    (void)index;
+    Bench *bench = context;
+    bench->lane = lane;
+    bench->scenario(bench);
+}
+
+static Bench run(Compute *compute, void (*scenario)(Bench *), uint64_t seed) {
+    Bench bench = {.compute = compute, .scenario = scenario, .seed = seed};
+    Error error;
+    assert_true(compute->run(compute, run_lane, &bench, 5, &error));
+    return bench;
+}
+
+static void assert_same_and_release(const Bench *expected, const Bench *got) {
+    for (int i = 0; i < got->count; i++) {
+        const size_t count = elements(got->tensors[i]);
+        float *values = memory_new(2 * count, sizeof(float));
+        compute_read(expected->compute, expected->tensors[i], values);
+        compute_read(got->compute, got->tensors[i], values + count);
+        double size = 1;
+        double error = 0;
+        for (size_t k = 0; k < count; k++) {
+            size += values[k] * values[k];
+            error += pow(values[k] - values[count + k], 2);
+        }
+        assert_near(sqrt(error / size), 0, got->compute->bf16 ? 1e-2 : 1e-5);
+        free(values);
+        release(expected->tensors[i].data, count, sizeof(float));
+        release(got->tensors[i].data, count, sizeof(float));
+        release(got->tensors[i].half, count, sizeof(uint16_t));
+    }
+}
+
+static void compare(const char *assignments) {
+    void (*const scenarios[])(Bench *) = {dense_scenario,  matrix_scenario, attention_scenario,
+                                          action_scenario, value_scenario,  adam_scenario};
+    Error error;
+    Config config = config_of(assignments);
+    Compute *compute = compute_new(&config, &error);
+    if (!compute) {
+        print_message("%s\n", error.message);
+        skip();
+        return;
+    }
+    config = config_of("threads=1 isa=portable");
+    Compute *portable = compute_new(&config, &error);
+    for (int s = 0; s < COUNT(scenarios); s++)
+        for (uint64_t seed = 0; seed < TRIALS; seed++) {
+            const Bench expected = run(portable, scenarios[s], seed);
+            const Bench got = run(compute, scenarios[s], seed);
+            assert_same_and_release(&expected, &got);
+        }
+    compute_destroy(&portable);
+    compute_destroy(&compute);
+}
+
+TEST(avx2_agrees) {
+    compare("threads=1 isa=avx2");
+}
+
+TEST(avx512_agrees) {
+    compare("threads=1 isa=avx512 precision=fp32");
+}
+
+TEST(bf16_agrees) {
+    compare("threads=1 precision=bf16");
+}
