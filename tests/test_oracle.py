@@ -28,7 +28,10 @@ FP32 = dict(precision="fp32")
 BF16 = dict(precision="bf16")
 
 # On a loss and on each tensor's gradient, relative to its size; and on the input of a ReLU that took the other side.
-BOUNDS = {"fp32": dict(loss=1e-4, gradient=1e-4, kink=1e-5), "bf16": dict(loss=0.015, gradient=0.07, kink=0.03)}
+BOUNDS = {
+    "fp32": dict(loss=1e-4, gradient=1e-4, kink=1e-5),
+    "bf16": dict(loss=0.015, gradient=0.07, kink=0.03),
+}
 
 
 def relative_error(got, expected):

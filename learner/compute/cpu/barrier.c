@@ -4,25 +4,20 @@
 
 #include <immintrin.h>
 #include <linux/futex.h>
-#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-// Lanes with equal work arrive within microseconds of each other. One that is later has lost its core, and
-// the waiter offers its own. Waking from sleep costs a tenth of an iteration, so that comes last.
-#define SPIN_SECONDS 5e-6
-#define YIELD_SECONDS 200e-6
+// Lanes with equal work arrive within microseconds of each other. One that is later than this has lost its
+// core, and the waiter gives up its own. It does not yield meanwhile: that hands a whole time slice to any
+// busy process.
+#define SPIN_SECONDS 50e-6
 
 static bool opens_soon(Barrier *barrier, unsigned generation) {
-    const double began = system_seconds();
-    for (double waited = 0; waited < YIELD_SECONDS;) {
+    for (const double end = system_seconds() + SPIN_SECONDS; system_seconds() < end;)
         for (int i = 0; i < 16; i++) {
             if (atomic_load_explicit(&barrier->generation, memory_order_acquire) != generation) return true;
             _mm_pause();
         }
-        waited = system_seconds() - began;
-        if (waited > SPIN_SECONDS) sched_yield();
-    }
     return false;
 }
 

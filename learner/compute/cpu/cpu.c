@@ -6,6 +6,7 @@
 
 #include <cblas.h>
 #include <immintrin.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,12 +18,14 @@ typedef struct {
     Cpu *cpu;
     Lane lane;
     pthread_t thread;
+    bool held; // hold_core has been called
 } Worker;
 
 struct Cpu {
     Compute compute;
     Barrier *barrier;
-    Worker workers[MAX_MEMBERS]; // the first is whichever thread calls `run`
+    cpu_set_t cores;             // that the process may use
+    Worker workers[MAX_MEMBERS]; // the first is the one thread that calls `run`
     int started;                 // of those, the ones that exist
     LaneBody *body;              // NULL tells the workers to end
     void *context;
@@ -31,7 +34,20 @@ struct Cpu {
     double allocated;
 };
 
+// When the lanes need every core, local actors keep displacing them, and two often end up on one core.
+// Holding each to its own takes 3% off a run.
+static void hold_core(Worker *worker) {
+    cpu_set_t cores = worker->cpu->cores;
+    worker->held = true;
+    if (CPU_COUNT(&cores) != worker->cpu->compute.lanes) return;
+    ptrdiff_t earlier = worker - worker->cpu->workers;
+    for (size_t core = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, &cores) && earlier-- != 0) CPU_CLR(core, &cores);
+    sched_setaffinity(0, sizeof cores, &cores);
+}
+
 static void work(Worker *worker) {
+    if (!worker->held) hold_core(worker);
     // Denormal numbers arise in Adam's moments and a softmax's tail, matter to neither, and are very slow.
     const unsigned before = _mm_getcsr();
     _mm_setcsr(before | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
@@ -96,6 +112,7 @@ static void transfer(Compute *compute, void *to, const void *from, size_t bytes)
 
 static void destroy(Compute *compute) {
     Cpu *cpu = (Cpu *)compute;
+    sched_setaffinity(0, sizeof cpu->cores, &cpu->cores); // this thread may have been the first lane
     cpu->body = NULL;
     cpu->barrier->parties = cpu->started;
     barrier_wait(cpu->barrier);
@@ -171,6 +188,7 @@ Compute *cpu_new(Config *config, Error *error) {
     cpu->barrier = memory_new(1, sizeof *cpu->barrier);
     cpu->barrier->parties = compute->lanes;
     cpu->started = 1;
+    sched_getaffinity(0, sizeof cpu->cores, &cpu->cores);
     if (!start_workers(cpu, error)) compute_destroy(&compute);
     return compute;
 }
