@@ -60,9 +60,10 @@ static void describe(const Display *display, const Progress *p, double now, char
     if (p->actors == 0)
         snprintf(text, size, "%s/%s  waiting for actors", done.text, total.text);
     else
-        snprintf(text, size, "%s/%s  return %s (training %s)  %s frames/s  %s left", done.text, total.text,
+        snprintf(text, size, "%s/%s  return %s (training %s)  %s frames/s  %s left%s", done.text, total.text,
                  score(p->eval_return).text, score(p->train_return).text, amount(speed > 0 ? speed : 0).text,
-                 duration((double)(p->total_frames - p->frames) / speed).text);
+                 duration((double)(p->total_frames - p->frames) / speed).text,
+                 p->waiting > WAITING_TOO_MUCH ? "  (held up by the actors)" : "");
 }
 
 static void draw_bar(const Progress *p, const char *text) {

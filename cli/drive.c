@@ -11,6 +11,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -70,17 +71,16 @@ static void announce(const Config *config, const Learner *learner, const char *f
 
 static void conclude(const Arguments *arguments, const Progress *progress, const char *folder) {
     const double seconds = system_seconds() - arguments->launched;
-    const double busy = progress->update_seconds + progress->wait_seconds;
-    const double waiting = busy > 0 ? progress->wait_seconds / busy : 0;
     log_line("done: return %.4g after %" PRId64 " frames, in %.1f s", progress->eval_return, progress->frames,
              seconds);
-    if (busy > 0)
+    if (progress->frames > progress->warmup_frames)
         log_line("the bottleneck was the %s: the learner waited for data %.0f%% of the time",
-                 waiting > 0.2 ? "actors" : "learner", 100 * waiting);
+                 progress->waiting > WAITING_TOO_MUCH ? "actors" : "learner", 100 * progress->waiting);
     log_line("play the policy with: fac eval %s", folder);
     if (arguments_get(arguments, "json"))
-        print_json(json_pack("{ss? sI sf sf}", "out", folder, "frames", (json_int_t)progress->frames,
-                             "seconds", seconds, "eval_return", progress->eval_return));
+        print_json(json_pack("{so? sI sf sf}", "out", json_string(folder), "frames",
+                             (json_int_t)progress->frames, "seconds", seconds, "eval_return",
+                             progress->eval_return));
 }
 
 // Until the run is finished, fails, or gets a signal.
@@ -111,6 +111,8 @@ static void dismiss(Learner *learner, LocalActors *actors) {
 int drive_run(const Arguments *arguments, const Config *config, const char *address, int local_actors,
               Error *error) {
     const sigset_t held = hold_signals();
+    setenv("OPENBLAS_NUM_THREADS", "1",
+           true); // or each local actor would start an idle thread for every core
     char made[PATH_MAX] = "";
     const char *folder = arguments_get(arguments, "out");
     if (!folder) make_default_folder(config->task.name, made);

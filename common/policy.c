@@ -96,17 +96,16 @@ void policy_act(const Policy *policy, int member, const float *observation, floa
         affine(&x, layer->weight + first_unit * layer->inputs, layer->bias + first_unit, layer->outputs, y);
 
         const float scale = layer->norm == NORM_RMS ? rms_scale(y, layer->outputs) : 1;
-        const bool keep_all = layer->activation != ACTIVATION_RELU;
+        const bool relu = layer->activation == ACTIVATION_RELU;
         int count = 0;
         for (int i = 0; i < layer->outputs; i++) {
+            const float value = layer->activation == ACTIVATION_TANH ? tanhf(y[i] * scale) : y[i] * scale;
+            const bool passes = !relu | (value > 0);
+            if (l == policy->layer_count - 1) action[i] = passes ? value : 0;
             x.index[count] = i;
-            x.value[count] = y[i] * scale;
-            count += keep_all | (y[i] > 0);
+            x.value[count] = value;
+            count += passes;
         }
         x.count = count;
-        if (layer->activation == ACTIVATION_TANH)
-            for (int i = 0; i < count; i++) x.value[i] = tanhf(x.value[i]);
     }
-    memset(action, 0, (size_t)policy->layers[policy->layer_count - 1].outputs * sizeof(float));
-    for (int i = 0; i < x.count; i++) action[x.index[i]] = x.value[i];
 }

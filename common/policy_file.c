@@ -45,10 +45,11 @@ static size_t tensor_bytes(const NamedArray *tensor) {
 }
 
 static json_t *tensor_entry(const NamedArray *tensor, size_t start) {
+    const size_t end = start + tensor_bytes(tensor);
     json_t *shape = json_array();
     for (int i = 0; i < tensor->rank; i++) json_array_append_new(shape, json_integer(tensor->shape[i]));
     return json_pack("{ss so s[II]}", "dtype", "F32", "shape", shape, "data_offsets", (json_int_t)start,
-                     (json_int_t)(start + tensor_bytes(tensor)));
+                     (json_int_t)end);
 }
 
 static void checksum(const Policy *policy, const char *about, char text[CHECKSUM_SIZE]) {
@@ -112,9 +113,9 @@ static bool damaged(const char *what, Error *error) {
 }
 
 static int find_name(const char *const *names, int count, const char *name) {
-    while (--count >= 0 && strcmp(names[count], name) != 0) {
-    }
-    return count;
+    for (int i = 0; i < count; i++)
+        if (strcmp(names[i], name) == 0) return i;
+    return -1;
 }
 
 static bool read_layers(json_t *layers, const Description *description, Policy *shape, Error *error) {

@@ -81,9 +81,10 @@ double system_memory(void) {
 }
 
 bool system_program(char path[PATH_MAX], Error *error) {
-    if (!realpath("/proc/self/exe", path))
-        return fail(error, "cannot find this program: %s", strerror(errno));
-    return true;
+    // Not realpath, which fails once the program has been rebuilt.
+    memset(path, 0, PATH_MAX);
+    return readlink("/proc/self/exe", path, PATH_MAX - 1) > 0 ||
+           fail(error, "cannot find this program: %s", strerror(errno));
 }
 
 bool system_start_thread(pthread_t *thread, void *(*run)(void *), void *context, Error *error) {

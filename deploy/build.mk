@@ -5,7 +5,7 @@ GENERATED := build/generated
 
 # A conda environment's own tools go with its libraries.
 CONDA_BIN := $(if $(wildcard .deps/env),.deps/env/bin/)
-PROTOC := $(CONDA_BIN)protoc
+PROTOC := $(CONDA_BIN)protoc $(if $(CONDA_BIN),--plugin=$(CONDA_BIN)protoc-gen-c)
 PKG_CONFIG := PKG_CONFIG_PATH=.deps/lib/pkgconfig:.deps/env/lib/pkgconfig $(CONDA_BIN)pkg-config
 PACKAGES := mujoco openblas dnnl libzmq libprotobuf-c jansson yaml-0.1 libxxhash
 

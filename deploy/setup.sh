@@ -9,12 +9,12 @@ deps=$PWD/.deps
 conda_packages=(zeromq=4.3.5 protobuf-c=1.5.2 jansson=2.15.0 yaml=0.2.5 xxhash=0.8.3 cmocka=2.0.1
     pkg-config=0.29.2 python=3.11 pip)
 debian_packages=(ca-certificates gcc libc6-dev pkg-config python3-venv libzmq3-dev libprotobuf-c-dev
-    protobuf-c-compiler libjansson-dev libyaml-dev libxxhash-dev libcmocka-dev)
+    protobuf-compiler protobuf-c-compiler libjansson-dev libyaml-dev libxxhash-dev libcmocka-dev)
 
 say() { echo "setup: $*" >&2; }
 
 install_with_conda() {
-    command -v "${CC:-cc}" >/dev/null || conda_packages+=(gcc=14)
+    command -v "${CC:-cc}" >/dev/null || conda_packages+=(gcc=14 binutils)
     say "installing libraries from conda-forge into .deps/env"
     rm -rf "$deps/env"
     "$1" create --quiet --yes --prefix "$deps/env" --override-channels --channel conda-forge \
@@ -83,7 +83,7 @@ install_wheels() {
         "$wheels"/onednn_cpu*.data/data/lib/libdnnl.so.3 "$deps/lib"
     ln -s libdnnl.so.3 "$deps/lib/libdnnl.so"
     ln -s "$(basename "$deps"/lib/libmujoco.so.*)" "$deps/lib/libmujoco.so"
-    cp -r "$wheels"/{mujoco,scipy_openblas32,onednn_devel*.data/data}/include/* "$deps/include"
+    cp -R "$wheels"/{mujoco,scipy_openblas32,onednn_devel*.data/data}/include/* "$deps/include"
     cp "$wheels"/dm_control/suite/*.xml "$deps/share/fac/models"
     cp "$wheels"/dm_control/suite/common/*.xml "$deps/share/fac/models/common"
     cp "$wheels"/dm_control-*.dist-info/licenses/LICENSE "$deps/share/fac/licenses/dm_control.txt"

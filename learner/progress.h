@@ -8,6 +8,9 @@ typedef struct {
     int64_t frames, total_frames, warmup_frames;
     int64_t eval_frames; // of the latest evaluation
     double train_return, eval_return;
-    double update_seconds, wait_seconds;
+    double waiting; // the share of its time that the learner has waited for data
     int actors;
 } Progress;
+
+// Above this, the actors are the bottleneck.
+#define WAITING_TOO_MUCH 0.2

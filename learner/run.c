@@ -45,8 +45,11 @@ static void take_version(Run *run, Version version) {
     if (!version.line) return;
     json_object_set_new(version.line, "seconds", json_real(system_seconds() - run->with.launched));
     json_object_set_new(version.line, "actors", json_integer(progress->actors));
-    json_unpack(version.line, "{sF sF s?F}", "update_seconds", &progress->update_seconds, "wait_seconds",
-                &progress->wait_seconds, "train_return", &progress->train_return);
+    double updating = 0;
+    double waiting = 0;
+    json_unpack(version.line, "{sF sF s?F}", "update_seconds", &updating, "wait_seconds", &waiting,
+                "train_return", &progress->train_return);
+    if (waiting > 0) progress->waiting = waiting / (updating + waiting);
     folder_queue_line(run->with.folder, version.line, plan_evaluates(run->with.plan, version.number));
 }
 

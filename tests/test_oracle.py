@@ -27,7 +27,8 @@ CASES = {
 FP32 = dict(precision="fp32")
 BF16 = dict(precision="bf16")
 
-# On a loss and on each tensor's gradient, relative to its size; and on the input of a ReLU that took the other side.
+# On a loss and on each tensor's gradient, relative to its size; and on the input of a ReLU that took the
+# other side.
 BOUNDS = {
     "fp32": dict(loss=1e-4, gradient=1e-4, kink=1e-5),
     "bf16": dict(loss=0.015, gradient=0.07, kink=0.03),
@@ -104,9 +105,7 @@ def test_bf16_is_as_near_the_untouched_reference_as_pytorchs_own_bf16():
             theirs += [relative_error(rival[name], expected[name]) for name in expected]
             oracle.step_critics()
             oracle.step_actors()
-    print(
-        f"mean {sum(ours) / len(ours):.3f} against {sum(theirs) / len(ours):.3f}; worst {max(ours):.2f} against {max(theirs):.2f}"
-    )
+    print("mean and worst:", *(f"{sum(e) / len(e):.3f} {max(e):.2f}" for e in (ours, theirs)))
     assert sum(ours) <= sum(theirs)
     assert max(ours) <= 0.25
 

@@ -153,7 +153,8 @@ def test_the_folder_and_its_metrics(fac):
     assert last["value_low"] < last["value_predicted"] < last["value_high"]
     assert last["value_predicted"] == pytest.approx(last["value_real"], 0.6)
     assert last["lag_iterations"] == 100
-    named = "critic_loss actor_loss gradient_first_term gradient_second_term saturation value_spread clipped_targets wait_seconds"
+    named = """critic_loss actor_loss gradient_first_term gradient_second_term saturation value_spread
+        clipped_targets wait_seconds"""
     assert set(named.split()) < set(last)
     assert fac.json("eval", run)["member"] == max((0, 1), key=last["eval_member_returns"].__getitem__)
 

@@ -1,11 +1,5 @@
-// The built-in tasks. A new one is a file in this folder, and a name here.
-#include "actor/tasks/tasks.h"
+#include "actor/tasks/catalog.h"
 
-#define BUILT_IN(X) X(cartpole_swingup) X(cheetah_run) X(hopper_hop) X(walker_walk)
-
-#define DECLARE(task) extern const Task task;
 #define ADDRESS(task) &(task),
 
-BUILT_IN(DECLARE)
-
-const Task *const task_catalog[] = {BUILT_IN(ADDRESS) NULL};
+const Task *const task_catalog[] = {BUILT_IN_TASKS(ADDRESS) NULL};

@@ -2,9 +2,9 @@
 // and rewards, seed for seed.
 #pragma once
 
+#include "actor/tasks/catalog.h"
 #include "actor/tasks/numpy_random.h"
 #include "actor/tasks/physics.h"
-#include "actor/tasks/tasks.h"
 #include "actor/tasks/tolerance.h"
 
 enum { MAX_SUITE_FIELDS = 8, MAX_SUITE_NAMES = 8 };

@@ -14,7 +14,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax, random, tree, vmap
-
 from presets import PRESETS
 
 

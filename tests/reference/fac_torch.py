@@ -1,4 +1,5 @@
-"""The neural functional actor-critic update in PyTorch: an executable reading of the paper, and the speed baseline.
+"""The neural functional actor-critic update in PyTorch: an executable reading of the paper, and the speed
+baseline.
 
     python fac_torch.py --preset paper --device cuda --mode eager|graph|compile [--bf16]
     python fac_torch.py --preset default --device cpu --mode eager|compile [--bf16]
@@ -14,13 +15,13 @@ import time
 
 import torch
 import torch.nn.functional as F
-from torch import nn
-
 from presets import PRESETS
+from torch import nn
 
 
 class Dense(nn.Module):
-    """One linear layer per ensemble member, optionally followed by LayerNorm: [members, rows, in] -> [members, rows, out]."""
+    """One linear layer per ensemble member, optionally followed by LayerNorm: [members, rows, in] ->
+    [members, rows, out]."""
 
     def __init__(self, members, fan_in, fan_out, norm=False, bound=None):
         super().__init__()
@@ -50,7 +51,8 @@ class Actors(nn.Module):
 
 
 class ActorEncoder(nn.Module):
-    """A token is one neuron of an actor's last two layers; its features are that neuron's values on the probe states."""
+    """A token is one neuron of an actor's last two layers; its features are that neuron's values on the probe
+    states."""
 
     def __init__(self, c):
         super().__init__()
@@ -98,7 +100,8 @@ class Scalar(nn.Module):
 
 
 class Histogram(nn.Module):
-    """Even bins from just below 0 to 1.2 times `peak`, the largest discounted return seen (rewards are not negative here)."""
+    """Even bins from just below 0 to 1.2 times `peak`, the largest discounted return seen (rewards are not
+    negative here)."""
 
     def __init__(self, bins, peak=100.0):
         super().__init__()

@@ -94,7 +94,7 @@ static bool obey(Agent *agent, Compute *compute, Error *error) {
     bool ok = true;
     int64_t iteration = 0;
     for (char line[128]; ok && fflush(stdout) == 0 && fgets(line, sizeof line, stdin);) {
-        line[strcspn(line, "\n")] = '\0';
+        *strchrnul(line, '\n') = '\0';
         const char *name = strchr(line, ' ');
         ok = name ? transfer(agent, compute, name + 1, line[0] == 'w', error)
                   : update(agent, iteration++, error);

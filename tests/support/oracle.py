@@ -35,8 +35,8 @@ class Case(Preset):
         return cls(**dataclasses.asdict(PRESETS[preset]) | changes)
 
     def settings(self):
-        same = "members actor_hidden critic_hidden sa_code actor_code probes batch critic_updates learning_rate tau bins"
-        same += " actor_norm saturation second_term hide_code"
+        same = """members actor_hidden critic_hidden sa_code actor_code probes batch critic_updates
+            learning_rate tau bins actor_norm saturation second_term hide_code"""
         return {name: getattr(self, name) for name in same.split()} | dict(
             encoder_layers=self.layers,
             encoder="separate" if self.separate else "shared",
@@ -54,8 +54,9 @@ class Encoders(nn.ModuleList):
 class SameSides(torch.overrides.TorchFunctionMode):
     """Makes each ReLU take the side of its kink that fac's took.
 
-    Rounding can put an input that is nearly 0 on either side, and both slopes are right there. One such unit
-    changes a gradient by far more than all the rounding does. `farthest` is the largest input that was overruled.
+    Rounding can put an input that is nearly 0 on either side, and both slopes are right there.
+    One such unit changes a gradient by far more than all the rounding does.
+    `farthest` is the largest input that was overruled.
     """
 
     def __init__(self, sides):
@@ -63,7 +64,8 @@ class SameSides(torch.overrides.TorchFunctionMode):
         self.sides, self.farthest = sides, 0.0
 
     def match(self, x):
-        """Of all that fac's layers gave, the pattern most like this one. Fac does a repeated row only once."""
+        """Of all that fac's layers gave, the pattern most like this one. Fac does a repeated row only
+        once."""
         own = x > 0
         fitting = [s for s in self.sides if s.shape[1] == x.shape[1] and len(x) % len(s) == 0]
         rows = torch.linspace(0, len(x) - 1, 16).long()

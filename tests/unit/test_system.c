@@ -67,8 +67,6 @@ static void raise_error(void *context) {
     mju_error("out of luck");
 }
 
-extern const Task cheetah_run;
-
 TEST(a_physics_blow_up_is_an_error_and_the_next_episode_is_sound) {
     Error error;
     Environment *environment = cheetah_run.create(&cheetah_run, &(TaskSpec){0}, &error);

@@ -1,0 +1,89 @@
+"""Times fac's update beside the reference in JAX and PyTorch, and a whole run beside its iterations.
+
+    python -m bench.update [--presets default paper] [--rounds 3]
+
+The programs take turns, so that a machine whose speed drifts treats them alike. Each figure is a median over
+the rounds, and each ratio is against the peer's fastest mode.
+"""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+FAC = "build/fac"
+REFERENCE = Path("tests/reference")
+
+TORCH_MODES = [
+    ["fac_torch.py", "--mode", mode, *bf16] for mode in ("eager", "compile") for bf16 in ([], ["--bf16"])
+]
+PEERS = {
+    "default": [["fac_jax.py"], ["fac_jax.py", "--bf16"], *TORCH_MODES],
+    "paper": [[*mode, "--repeats", "3"] for mode in TORCH_MODES],
+}
+BUILDS = [[], ["precision=fp32"], ["isa=avx2"]]
+
+
+def output(command: list[str], **changes: str) -> str:
+    # Everyone gets the kernels that OpenBLAS would choose for itself.
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("OPENBLAS_")}
+    return subprocess.run(
+        command, env=environment | changes, check=True, capture_output=True, text=True
+    ).stdout
+
+
+def time_fac(preset: str, settings: list[str]) -> float:
+    # With AVX2 layers go AVX2 products, as on a CPU that has no more.
+    kernels = {"OPENBLAS_CORETYPE": "Haswell"} if "isa=avx2" in settings else {}
+    report = output([FAC, "bench", "update", "--preset", preset, "--json", *settings], **kernels)
+    return float(json.loads(report)["ms_per_iteration"])
+
+
+def time_peer(preset: str, peer: list[str]) -> float:
+    report = output([sys.executable, str(REFERENCE / peer[0]), "--preset", preset, *peer[1:]])
+    return float(re.findall(r"([\d.]+) ms per iteration", report)[0])
+
+
+def compare(preset: str, rounds: int) -> None:
+    ours = {" ".join(["fac", *build]): partial(time_fac, preset, build) for build in BUILDS}
+    peers = {" ".join(peer): partial(time_peer, preset, peer) for peer in PEERS[preset]}
+    samples = [{name: time() for name, time in (ours | peers).items()} for _ in range(rounds)]
+    times = {name: statistics.median(sample[name] for sample in samples) for name in samples[0]}
+    best = min(times[name] for name in peers)
+    for name, time in times.items():
+        print(f"| {preset} | {name} | {time:.3f} ms | {best / time:.2f} |", flush=True)
+
+
+def run_overhead() -> float:
+    """A whole cheetah-run's wall clock, over its iterations at the speed measured just before and after."""
+    with tempfile.TemporaryDirectory() as folder:
+        before = time_fac("default", [])
+        seconds = float(
+            json.loads(output([FAC, "train", "cheetah-run", "--out", folder, "--json"]))["seconds"]
+        )
+        iterations = int(json.loads(Path(folder, "metrics.jsonl").read_text().splitlines()[-1])["iterations"])
+        return seconds / (iterations * (before + time_fac("default", [])) / 2e3)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--presets", nargs="*", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--rounds", type=int, default=3)
+    args = parser.parse_args()
+    print("| preset | program | an iteration | speed against the fastest peer |\n|---|---|---|---|")
+    for preset in args.presets:
+        compare(preset, args.rounds)
+    overheads = [run_overhead() for _ in range(args.rounds)]
+    print("\nA whole cheetah-run over its iterations' own time:", *(f"{x:.3f}" for x in overheads))
+
+
+if __name__ == "__main__":
+    main()
