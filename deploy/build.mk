@@ -3,10 +3,11 @@ VARIANT ?= release
 OUT := $(if $(filter release,$(VARIANT)),build,build/$(VARIANT))
 GENERATED := build/generated
 
-# A conda environment's own tools go with its libraries.
+# A conda environment's own tools go with its libraries. Its paths stay relative, since the checkout's may have spaces.
 CONDA_BIN := $(if $(wildcard .deps/env),.deps/env/bin/)
 PROTOC := $(CONDA_BIN)protoc $(if $(CONDA_BIN),--plugin=$(CONDA_BIN)protoc-gen-c)
-PKG_CONFIG := PKG_CONFIG_PATH=.deps/lib/pkgconfig:.deps/env/lib/pkgconfig $(CONDA_BIN)pkg-config
+PKG_CONFIG := PKG_CONFIG_PATH=.deps/lib/pkgconfig:.deps/env/lib/pkgconfig \
+	$(if $(CONDA_BIN),$(CONDA_BIN)pkg-config.bin --define-prefix,pkg-config)
 PACKAGES := mujoco openblas dnnl libzmq libprotobuf-c jansson yaml-0.1 libxxhash
 
 CFLAGS ?= -O2 -g
