@@ -14,9 +14,15 @@ debian_packages=(ca-certificates gcc libc6-dev pkg-config python3-venv libzmq3-d
 say() { echo "setup: $*" >&2; }
 
 install_with_conda() {
-    command -v "${CC:-cc}" >/dev/null || conda_packages+=(gcc=14 binutils)
-    say "installing libraries from conda-forge into .deps/env"
     rm -rf "$deps/env"
+    if ! command -v "${CC:-cc}" >/dev/null; then
+        [[ $deps != *" "* ]] || {
+            say "there is no C compiler, and conda's cannot run from a path with spaces. Move the checkout."
+            exit 1
+        }
+        conda_packages+=(gcc=14 binutils)
+    fi
+    say "installing libraries from conda-forge into .deps/env"
     "$1" create --quiet --yes --prefix "$deps/env" --override-channels --channel conda-forge \
         "${conda_packages[@]}" >&2
     python=$deps/env/bin/python3
