@@ -1,6 +1,7 @@
 #include "actor/client.h"
 
 #include "common/log.h"
+#include "common/numbers.h"
 #include "common/system.h"
 
 #include <errno.h>
@@ -23,7 +24,8 @@ struct Client {
     bool welcomed, broken;
     double last_beat;
     int64_t silent_beats; // counted, not timed, so that a suspended actor does not wake up out of patience
-    int64_t beats_on_link;
+    int64_t beats_on_link, allowed_beats; // of silence
+    int64_t jobs_on_link;
 };
 
 static void send_locked(Client *client, const Fac__Message *message) {
@@ -54,12 +56,17 @@ static void *keep_pulse(void *context) {
 
 // A new socket, so that nothing queued for the old connection reaches the learner.
 static bool connect_anew(Client *client, Error *error) {
+    // A segment and an evaluation can be dealt at once. A third job shows that a result has got through.
+    const bool fruitless = client->welcomed && client->jobs_on_link < 3;
+    client->allowed_beats = fruitless ? min_of(2 * client->allowed_beats, MAX_SILENT_BEATS) : SILENT_BEATS;
+    if (client->welcomed) log_line("lost touch with the learner; connecting again");
     link_destroy(&client->link, false);
     client->welcomed = client->broken = false;
-    client->beats_on_link = 0;
+    client->beats_on_link = client->jobs_on_link = 0;
     client->link = link_new(&client->ticket, error);
     Fac__Hello hello = FAC__HELLO__INIT;
     hello.protocol = PROTOCOL_VERSION;
+    hello.silent_beats = (uint32_t)client->allowed_beats;
     hello.run = client->ticket.run;
     send_locked(client, MESSAGE(HELLO, hello, &hello));
     return client->link != NULL;
@@ -121,7 +128,7 @@ static bool bear_silence(Client *client, Error *error) {
             "from another run",
             address, client->patience);
     }
-    if (++client->beats_on_link > SILENT_BEATS) client->broken = true;
+    if (++client->beats_on_link > client->allowed_beats) client->broken = true;
     return true;
 }
 
@@ -135,9 +142,12 @@ static bool receive_locked(Client *client, bool idle, Fac__Message **message, Er
     client->silent_beats = client->beats_on_link = 0;
     const Fac__Message__BodyCase kind = (*message)->body_case;
     const bool farewell = kind == FAC__MESSAGE__BODY_FAREWELL;
-    if (kind == FAC__MESSAGE__BODY_WELCOME || farewell) client->welcomed = !farewell;
-    if (farewell && (*message)->farewell->kind == FAC__FAREWELL__KIND__REJOIN) client->broken = true;
-    if (client->broken || kind == FAC__MESSAGE__BODY_HEARTBEAT) message_destroy(message);
+    const bool rejoin = farewell && (*message)->farewell->kind == FAC__FAREWELL__KIND__REJOIN;
+    if (kind == FAC__MESSAGE__BODY_WELCOME) client->welcomed = true;
+    if (farewell && !rejoin) client->welcomed = false;
+    client->broken |= rejoin;
+    client->jobs_on_link += kind == FAC__MESSAGE__BODY_PLAY || kind == FAC__MESSAGE__BODY_EVALUATE;
+    if (rejoin || kind == FAC__MESSAGE__BODY_HEARTBEAT) message_destroy(message);
     return true;
 }
 

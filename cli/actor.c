@@ -37,7 +37,7 @@ static int run(const Arguments *arguments, Error *error) {
 const Command actor_command = {
     .name = "actor",
     .summary = "Run one actor, until its learner's run ends",
-    .example = "fac actor --ticket runs/walker/ticket",
+    .example = "fac actor --ticket runs/wide/ticket",
     .options = {{"ticket", "FILE", "the ticket from the learner's folder", false},
                 {"connect", "HOST:PORT", "the learner's address, if it is not the ticket's", false},
                 {"wait", "SECONDS", "how long to wait for the ticket, or for a silent learner (default: 60)",

@@ -158,6 +158,7 @@ bool config_from_preset(Config *config, const char *preset, Error *error) {
 
 bool config_resolve(Config *config, Error *error) {
     if (config->steps_per_iteration == 0) config->steps_per_iteration = (double)config->envs;
+    config->eval_episodes = max_of(config->eval_episodes, config->members);
     if (config->pairing == PAIRING_SHARE) {
         const int64_t most = (int64_t)setting_find("batch")->high / config->members * config->members;
         config->batch = min_of(round_up(config->batch, config->members), most);

@@ -1,6 +1,7 @@
 #include "common/config_file.h"
 
 #include "common/file.h"
+#include "common/log.h"
 #include "common/text.h"
 
 #include <stdlib.h>
@@ -74,9 +75,12 @@ static bool apply(Config *config, const Assignment *entry, const char *preset, E
     if (text_same_name(entry->key, "format"))
         return strcmp(entry->value, FORMAT_VERSION) == 0 ||
                refuse(error, "this is format %s, and this fac reads format " FORMAT_VERSION, entry->value);
-    if (text_same_name(entry->key, "preset"))
-        return preset || config_from_preset(config, entry->value, error);
-    return config_set(config, entry->key, entry->value, error);
+    if (!text_same_name(entry->key, "preset")) return config_set(config, entry->key, entry->value, error);
+    if (!preset) return config_from_preset(config, entry->value, error);
+    if (!text_same_name(preset, entry->value))
+        log_line("the settings file is for the preset '%s'; whatever it sets overrides '%s'", entry->value,
+                 preset);
+    return true;
 }
 
 bool config_file_load(Config *config, const char *path, const char *preset, Error *error) {

@@ -23,6 +23,9 @@ typedef struct {
 // ancestors, with the hierarchy mounted at `root`.
 CgroupLimits system_cgroup_limits(const char *membership, const char *root);
 
+// Raises the limit on open files as far as it goes, and returns it.
+double system_raise_file_limit(void);
+
 // The path of the running program.
 bool system_program(char path[PATH_MAX], Error *error);
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 // Over all streams. An episode with more actions than its share is cut if it has to move.
-enum { MAX_HISTORY_FLOATS = 16 << 20 };
+enum { MAX_HISTORY_FLOATS = 64 << 20 };
 
 typedef struct {
     int64_t episode, step;

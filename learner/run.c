@@ -182,7 +182,7 @@ static bool record_evaluation(Run *run, const EvaluationResult *result, Error *e
         mean += result->returns[e] / episodes;
     }
     double best = -INFINITY;
-    for (int m = 0; m < members && m < episodes; m++) {
+    for (int m = 0; m < members; m++) {
         double total = 0;
         int count = 0;
         for (int e = m; e < episodes; e += members, count++) total += result->returns[e];

@@ -1,6 +1,7 @@
 #include "learner/server.h"
 
 #include "common/log.h"
+#include "common/numbers.h"
 #include "common/system.h"
 #include "learner/scheduler.h"
 
@@ -8,11 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Open files that actors may not take, so that the run can always be saved.
+enum { SPARE_FILES = 64 };
 enum { REASON_SIZE = sizeof((Error){0}).message };
 
 typedef struct {
     enum { PEER_FREE, PEER_CONNECTED, PEER_LOST } state; // a lost one is yet to be reported
     int silent_beats; // counted, not timed, so that the learner's own stalls lose it no actors
+    int allowed_beats;
     Route route;
     char reason[REASON_SIZE];
 } Peer;
@@ -23,6 +27,7 @@ struct Server {
     char run[KEY_SIZE];
     Peer peers[MAX_ACTORS];
     int peer_limit; // above every peer that has been in use
+    int most_peers; // each takes an open file
     int lost_count;
     double last_beat;
     bool closed;
@@ -37,6 +42,7 @@ Server *server_new(const Config *config, const char *address, Ticket *ticket, Er
     Server *server = memory_new(1, sizeof *server);
     server->config = config;
     server->listener = listener;
+    server->most_peers = (int)clamp(system_raise_file_limit() - SPARE_FILES, 1, MAX_ACTORS);
     memcpy(server->run, ticket->run, KEY_SIZE);
     return server;
 }
@@ -117,9 +123,14 @@ static bool admit(Server *server, const Route *route, const Fac__Hello *hello, E
     if (strcmp(hello->run, server->run) != 0) return fail(error, "its ticket is from another run");
     int actor = 0;
     while (actor < server->peer_limit && server->peers[actor].state != PEER_FREE) actor++;
-    if (actor == MAX_ACTORS) return fail(error, "the run already has %d actors", MAX_ACTORS);
+    if (actor == server->most_peers)
+        return fail(error, "the run already has %d actors, the most that %s", actor,
+                    actor == MAX_ACTORS ? "fac takes" : "`ulimit -n` allows");
     if (actor == server->peer_limit) server->peer_limit++;
-    server->peers[actor] = (Peer){.state = PEER_CONNECTED, .route = *route};
+    server->peers[actor] =
+        (Peer){.state = PEER_CONNECTED,
+               .allowed_beats = (int)clamp(hello->silent_beats, SILENT_BEATS, MAX_SILENT_BEATS),
+               .route = *route};
     send_welcome(server, actor);
     return true;
 }
@@ -172,7 +183,7 @@ static void beat_if_due(Server *server) {
     Fac__Heartbeat heartbeat = FAC__HEARTBEAT__INIT;
     for (int i = 0; i < server->peer_limit; i++) {
         Peer *peer = &server->peers[i];
-        if (peer->state == PEER_CONNECTED && ++peer->silent_beats > SILENT_BEATS)
+        if (peer->state == PEER_CONNECTED && ++peer->silent_beats > peer->allowed_beats)
             lose(server, peer, "it fell silent");
         server_send(server, i, MESSAGE(HEARTBEAT, heartbeat, &heartbeat));
     }

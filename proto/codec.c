@@ -1,5 +1,7 @@
 #include "proto/codec.h"
 
+#include "common/numbers.h"
+
 #include <stdlib.h>
 
 static void *allocate_within(void *budget, size_t size) {
@@ -15,8 +17,10 @@ static void release(void *budget, void *memory) {
 }
 
 Fac__Message *message_decode(Bytes bytes) {
-    // Small messages are mostly structure, and large ones mostly floats.
-    size_t budget = 2 * bytes.size + (64 << 20);
+    // Structure takes up to 32 times its bytes, though no round within the limits has more of it than
+    // twice MAX_ACTOR_MESSAGE. Floats take their own size.
+    const int64_t size = (int64_t)bytes.size;
+    size_t budget = (size_t)(size + min_of(32 * size, 2 * (int64_t)MAX_ACTOR_MESSAGE) + (4 << 20));
     ProtobufCAllocator allocator = {allocate_within, release, &budget};
     return fac__message__unpack(&allocator, bytes.size, bytes.data);
 }

@@ -12,8 +12,10 @@ enum {
 };
 
 // Each side sends a heartbeat this often, and gives a connection up after so many beats of silence.
+// Heartbeats queue behind a large message, so an actor whose connections keep ending before any work is done
+// asks for more.
 #define HEARTBEAT_SECONDS 0.5
-enum { SILENT_BEATS = 8 };
+enum { SILENT_BEATS = 8, MAX_SILENT_BEATS = 1024 };
 
 // A pointer to a Message, for example MESSAGE(HELLO, hello, &hello). It lasts to the end of the block.
 #define MESSAGE(CASE, field, body)                                                                           \

@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import resource
 import signal
 import stat
 
@@ -227,3 +228,33 @@ def test_a_loss_that_is_not_finite_ends_the_run_and_the_policy_stays(fac):
     assert "critic_loss is not finite" in learner.finish(1).err
     assert "the learner failed: training diverged" in actor.finish(1).err
     assert fac.json("eval", "run")["mean"] > 0
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "replay_size=16 recency=100 --frames 2000",
+        "envs=1024 recency=30 --frames 3000",
+        "task.length=1 round_iterations=1e5 steps_per_iteration=10 --frames 1",
+    ],
+)
+def test_settings_at_their_limits_finish(fac, settings):
+    assert "done: return" in fac.toy()("train", *MATCH, *settings.split(), "--actors", 1, "--out", "run").err
+
+
+def test_every_member_is_evaluated(fac):
+    fac.toy()("train", *MATCH, "members=16", "--frames", 1, "--out", "run")
+    assert len(fac.metrics("run")[-1]["eval_member_returns"]) == 16
+
+
+def test_actors_cannot_use_up_the_learners_open_files(fac):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (24, 64 + 20))
+
+    learner = fac.toy().start(
+        "train", *MATCH, "--frames", "1e9", "--actors", 21, "--out", "run", preexec_fn=limit
+    )
+    wait_until(lambda: "already has 20 actors, the most that `ulimit -n` allows" in learner.stderr.readline())
+    wait_until(lambda: any(line["actors"] == 20 for line in fac.metrics("run")))
+    learner.terminate()
+    learner.finish(128 + signal.SIGTERM)

@@ -1,6 +1,11 @@
 """A real learner, and a stand-in actor made of pyzmq and Google's protobuf."""
 
+import contextlib
 import json
+import socket
+import socketserver
+import threading
+import time
 
 import pytest
 import zmq
@@ -133,3 +138,31 @@ def test_a_segment_played_with_other_parameters_is_refused(fac, learner):
     reason = "round 0 was played with version 1 of the parameters, not 0"
     assert peer.expect("farewell").reason == reason
     assert reason in finish(fac, learner)
+
+
+def relay(source, sink, pause):
+    """Passes bytes on. The first large message of a connection takes `pause` seconds more."""
+    with contextlib.suppress(OSError):
+        passed = 0
+        while data := source.recv(4096):
+            time.sleep(pause if passed < 10000 <= passed + len(data) else 0)
+            passed += len(data)
+            sink.sendall(data)
+    with contextlib.suppress(OSError):
+        sink.shutdown(socket.SHUT_RDWR)
+
+
+@pytest.mark.parametrize("pauses", [(6, 0), (0, 6)], ids=["up", "down"])
+def test_a_link_too_slow_for_the_heartbeats_still_works(fac, learner, pauses):
+    class Proxy(socketserver.BaseRequestHandler):
+        def handle(self):
+            with socket.create_connection(learner.ticket["address"].split(":")) as onward:
+                threading.Thread(target=relay, args=(self.request, onward, pauses[0]), daemon=True).start()
+                relay(onward, self.request, pauses[1])
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        actor = fac("actor", "--ticket", "run/ticket", "--connect", f"127.0.0.1:{proxy.server_address[1]}")
+        proxy.shutdown()
+    assert "connecting again" in actor.err
+    learner.finish()

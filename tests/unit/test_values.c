@@ -18,7 +18,7 @@ static double value_at(const Agent *agent, const Experience *experience, int fra
     return NAN;
 }
 
-// From the start: the first reward, and the value after it.
+// From the start: the first three rewards, and the value after them.
 static double learnt_value(const char *assignments) {
     Rig *rig = rig_new(assignments);
     Error error;
@@ -30,7 +30,7 @@ static double learnt_value(const char *assignments) {
     int count = 0;
     for (int iteration = 0; iteration < 3000; iteration++) {
         assert_true(agent->update(agent, iteration, &error));
-        const double value = iteration < 2800 ? NAN : value_at(agent, experience, 1);
+        const double value = iteration < 2800 ? NAN : value_at(agent, experience, 3);
         if (!isnan(value)) total += value;
         count += !isnan(value);
     }
@@ -38,7 +38,7 @@ static double learnt_value(const char *assignments) {
     experience_destroy(&experience);
     compute_destroy(&compute);
     rig_destroy(&rig);
-    return 1 + 0.99 * total / count;
+    return 1 + 0.99 * (1 + 0.99 * (1 + 0.99 * total / count));
 }
 
 #define CLOCK                                                                                                \

@@ -26,11 +26,11 @@ static int mark_of(const ReplayView *replay, const float *row) {
 static Place pick(const Sample *sample, uint64_t key) {
     const ReplayView *replay = &sample->replay;
     const int stream = random_below(random_key(key, 0), replay->streams);
-    const int64_t written = replay->written[stream];
-    const int64_t size = min_of(written, replay->capacity);
+    // The newest row has no action yet, and the one before it always has.
+    const int64_t written = replay->written[stream] - 1;
+    const int64_t size = min_of(written, replay->capacity - 1);
 
-    // 1 - u^(1 / recency) of the way back from the newest row. The noise below one float's step keeps every
-    // row of a very long ring within reach.
+    // The jitter is below one step of a float, and keeps every row of a very long ring within reach.
     const double u = random_uniform(random_key(key, 1));
     const double jitter = random_uniform(random_key(key, 2)) * 0x1p-24;
     const double place = sample->recency == 1 ? u : powf((float)u, 1 / sample->recency) - jitter;
