@@ -11,7 +11,7 @@ const Command learner_command = {
     .name = "learner",
     .operand = "[TASK]",
     .summary = "Run a learner alone, and write the ticket that admits its actors",
-    .example = "fac learner walker-walk --listen 0.0.0.0:5555 --out runs/wide envs=16",
+    .example = "fac learner walker-walk --listen 0.0.0.0:5555 --out runs/wide envs=64",
     .options = {{"listen", "HOST:PORT", "where to listen (default: a free port on loopback)", false},
                 RUN_OPTIONS},
     .assigns = ASSIGNS_SETTINGS,

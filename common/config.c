@@ -23,6 +23,7 @@ const int setting_count = COUNT(settings);
 static const struct {
     const char *preset, *key, *value;
 } overrides[] = {
+    {"paper", "envs", "4"},
     {"paper", "action_repeat", "1"},
     {"paper", "steps_per_iteration", "0"},
     {"paper", "round_iterations", "10"},

@@ -105,7 +105,7 @@ def test_constant_and_huge_observations_train_through_blow_ups(fac, variant):
 def test_a_mujoco_run_is_clean_under_the_sanitizers(fac):
     fac.variant = "asan"
     fac("train", "hopper-hop", "--frames", "13k", "task.time_limit=2", "--actors", 2, "--out", "run")
-    assert fac.metrics("run")[-1]["iterations"] == 200
+    assert fac.metrics("run")[-1]["iterations"] == 3 * 512 // 5
 
 
 def test_the_papers_preset_trains(fac):
@@ -185,7 +185,7 @@ def test_a_terminal_gets_a_bar_and_a_file_plain_lines(fac):
         seen += os.read(ours, 4096)
         assert b"done" not in seen
     plain = fac("train", "cheetah-run", "--frames", "12k", "--out", "plain").err
-    assert "13k frames  return" in plain
+    assert "12k frames  return" in plain
     assert "\033" not in plain
 
 
@@ -233,7 +233,7 @@ def test_a_loss_that_is_not_finite_ends_the_run_and_the_policy_stays(fac):
 @pytest.mark.parametrize(
     "settings",
     [
-        "replay_size=16 recency=100 --frames 2000",
+        "envs=4 replay_size=16 recency=100 --frames 2000",
         "envs=1024 recency=30 --frames 3000",
         "task.length=1 round_iterations=1e5 steps_per_iteration=10 --frames 1",
     ],

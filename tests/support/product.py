@@ -11,9 +11,8 @@ VARIANTS = ["release", "asan", "tsan"]
 PATIENCE = 180  # seconds before a hang is called a failure
 
 # Networks that learn the toy tasks in a second or two.
-SMALL = (
-    "actor_hidden=32 critic_hidden=32 sa_code=16 probes=8 batch=64 action_repeat=1 warmup_frames=1000".split()
-)
+SMALL = """actor_hidden=32 critic_hidden=32 sa_code=16 probes=8 batch=64 action_repeat=1 warmup_frames=1000
+    envs=4 steps_per_iteration=8""".split()
 
 ENVIRONMENT = os.environ | {"TSAN_OPTIONS": f"suppressions='{ROOT}/tests/support/tsan.txt' halt_on_error=1"}
 

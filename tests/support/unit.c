@@ -60,8 +60,10 @@ static Player *new_player(const Rig *rig) {
 }
 
 Rig *rig_new(const char *assignments) {
+    char all[512];
+    snprintf(all, sizeof all, "envs=4 steps_per_iteration=8 %s", assignments);
     Rig *rig = memory_new(1, sizeof *rig);
-    rig->config = config_of(assignments);
+    rig->config = config_of(all);
     rig->plan = plan_new(&rig->config);
     assert_true(rig->plan.streams <= COUNT(rig->streams));
     rig->probe = new_player(rig);

@@ -46,6 +46,7 @@ typedef struct {
     int64_t rounds;
 } Rig;
 
+// As config_of, with four streams and eight steps an iteration unless told.
 Rig *rig_new(const char *assignments);
 void rig_destroy(Rig **rig);
 // Gives a stream to an actor that has never seen it.

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-TEST(the_default_plan_has_rounds_of_100_iterations) {
-    const Config config = config_of("");
+TEST(warm_up_and_frames_round_up_to_whole_rounds) {
+    const Config config = config_of("envs=4 steps_per_iteration=8");
     const Plan plan = plan_new(&config);
     assert_int_equal(plan.segment_steps, 200);
     assert_int_equal(plan_frames(&plan, plan.warmup_rounds), 11200);
