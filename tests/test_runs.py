@@ -258,3 +258,13 @@ def test_actors_cannot_use_up_the_learners_open_files(fac):
     wait_until(lambda: any(line["actors"] == 20 for line in fac.metrics("run")))
     learner.terminate()
     learner.finish(128 + signal.SIGTERM)
+
+
+def test_the_scale_of_the_rewards_changes_only_the_rounding(fac):
+    """A power of two rounds nothing, so the weights come out the same."""
+    weights = set()
+    for power in 0, -10, 10:
+        fac("train", "cheetah-run", "--frames", "30k", f"task.reward_scale={2.0**power}", "--out", power + 10)
+        policy = fac.policy(str(power + 10))
+        weights.add(policy[8 + int.from_bytes(policy[:8], "little") :])
+    assert len(weights) == 1
