@@ -11,7 +11,7 @@ BUILD := $(MAKE) --no-print-directory -f deploy/build.mk -j$(shell nproc)
 .NOTPARALLEL:
 
 all: .deps/build.done
-	@$(BUILD) build/fac
+	@$(BUILD) product
 
 demo: all
 	@run=runs/demo-$$(date +%Y%m%d-%H%M%S) && set -x && \
@@ -23,7 +23,7 @@ test: all .deps/test.done
 	@$(BUILD) tests VARIANT=tsan
 	@$(VENV)/python -m pytest $(ARGS)
 
-C_FILES = $(shell find actor cli common learner proto tests -name '*.[ch]')
+C_FILES = $(shell find . -name '*.[ch]' -not -path './.deps/*' -not -path './build/*' -not -path './runs/*')
 
 lint: all .deps/lint.done .deps/test.done
 	@$(VENV)/clang-format --dry-run --Werror $(C_FILES)
@@ -43,7 +43,7 @@ bench: all .deps/bench.done
 clean:
 	rm -rf build
 
-.deps/build.done: deploy/setup.sh deploy/requirements/build.txt
+.deps/build.done: $(patsubst %,deploy/requirements/%.txt,build conda debian openblas)
 	@deploy/setup.sh build
 	@touch $@
 

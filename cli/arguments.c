@@ -59,9 +59,11 @@ static bool parse_word(Arguments *arguments, const char *word, Error *error) {
         snprintf(key, sizeof key, "%.*s", (int)key_length, word);
         return assign(arguments, key, word + key_length + 1, error);
     }
-    if (!command->operand || arguments->operand)
+    if (!command->operand || (arguments->operand_count > 0 && !strstr(command->operand, "...")))
         return refuse(error, "unexpected argument '%s' (see `fac %s --help`)", word, command->name);
-    arguments->operand = word;
+    if (arguments->operand_count == MAX_OPERANDS)
+        return refuse(error, "more than %d arguments", MAX_OPERANDS);
+    arguments->operands[arguments->operand_count++] = word;
     return true;
 }
 
@@ -71,7 +73,7 @@ bool arguments_parse(Arguments *arguments, const Command *command, int count, ch
         if (words[at][0] == '-' ? !parse_option(arguments, count, words, &at, error)
                                 : !parse_word(arguments, words[at], error))
             return false;
-    if (command->operand && command->operand[0] != '[' && !arguments->operand)
+    if (command->operand && command->operand[0] != '[' && arguments->operand_count == 0)
         return refuse(error, "`fac %s` needs %s, as in: %s", command->name, command->operand,
                       command->example);
     return true;

@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-enum { MAX_OPTIONS = 16, MAX_ASSIGNMENTS = 256 };
+enum { MAX_OPTIONS = 32, MAX_ASSIGNMENTS = 256, MAX_OPERANDS = 10000 };
 
 typedef struct {
     const char *name;  // without the dashes
@@ -20,8 +20,9 @@ typedef struct Command Command;
 
 typedef struct {
     const Command *command;
-    const char *operand;             // the one word that is neither an option nor key=value; may be NULL
-    const char *values[MAX_OPTIONS]; // by the command's options; "" for one that takes no value
+    const char *operands[MAX_OPERANDS]; // the words that are neither options nor key=value
+    int operand_count;
+    const char *values[MAX_OPTIONS];         // by the command's options; "" for one that takes no value
     Assignment assignments[MAX_ASSIGNMENTS]; // in the order given
     int assignment_count;
     double launched; // by system_seconds
@@ -30,8 +31,10 @@ typedef struct {
 typedef enum { ASSIGNS_NOTHING, ASSIGNS_TASK_OPTIONS, ASSIGNS_SETTINGS } Assigns;
 
 struct Command {
-    const char *name;
-    const char *operand; // its name in the help, in brackets if it may be left out; NULL if there is none
+    const char *name; // one word, or two for one of a family: "bench update"
+    // For the help: in brackets if it may be left out, with "..." if there may be many; NULL if there is
+    // none.
+    const char *operand;
     const char *summary;
     const char *example;
     Option options[MAX_OPTIONS];
@@ -40,8 +43,9 @@ struct Command {
     int (*run)(const Arguments *arguments, Error *error);
 };
 
-extern const Command train_command, learner_command, actor_command, eval_command, tasks_command,
-    rollout_command, bench_command;
+#define COMMAND(name) extern const Command name##_command;
+#include "cli/commands.def"
+#undef COMMAND
 
 bool arguments_parse(Arguments *arguments, const Command *command, int count, char **words, Error *error);
 

@@ -21,7 +21,7 @@
 
 bool drive_config(const Arguments *arguments, Config *config, Error *error) {
     if (!arguments_config(arguments, config, error)) return false;
-    const char *name = arguments->operand ? arguments->operand : config->task.name;
+    const char *name = arguments->operands[0] ? arguments->operands[0] : config->task.name;
     if (!*name) return refuse(error, "name a task, as in: %s", arguments->command->example);
     const Task *task = task_find(name, error);
     if (!task || !task_spec_set_name(&config->task, task->name, error)) return false;

@@ -66,7 +66,7 @@ static bool evaluate(const Arguments *arguments, const Policy *policy, PolicyCon
 
 static int run(const Arguments *arguments, Error *error) {
     PolicyContext context;
-    Policy *policy = policy_load(arguments->operand, &context, error);
+    Policy *policy = policy_load(arguments->operands[0], &context, error);
     if (!policy) return (int)error->status;
     const bool ok = evaluate(arguments, policy, &context, error);
     policy_destroy(&policy);

@@ -10,7 +10,7 @@
 
 void help_overview(FILE *out, const Command *const *commands) {
     fputs("fac trains policies for continuous control.\n\nUsage: fac COMMAND [OPTIONS]\n\n", out);
-    for (; *commands; commands++) fprintf(out, "  %-9s %s\n", (*commands)->name, (*commands)->summary);
+    for (; *commands; commands++) fprintf(out, "  %-16s %s\n", (*commands)->name, (*commands)->summary);
     fputs("\n`fac COMMAND --help` says more, and `fac --version` gives the versions.\nTry: fac train "
           "cheetah-run\n",
           out);

@@ -8,8 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const Command *const commands[] = {&train_command, &learner_command, &actor_command, &eval_command,
-                                          &tasks_command, &rollout_command, &bench_command, NULL};
+static const Command *const commands[] = {
+#define COMMAND(name) &name##_command,
+#include "cli/commands.def"
+    NULL};
 
 void print_json(json_t *json) {
     json_dumpf(json, stdout, 0);
@@ -21,9 +23,22 @@ static bool asks_for_help(const char *word) {
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
-static const Command *find_command(const char *name, Error *error) {
+static bool in_family(const Command *command, const char *word) {
+    return strncmp(command->name, word, strlen(word)) == 0 && command->name[strlen(word)] == ' ';
+}
+
+// The commands whose first word this is, of two. The list ends with NULL.
+static int list_family(const char *word, const Command *family[COUNT(commands)]) {
+    int count = 0;
+    for (const Command *const *command = commands; *command; command++)
+        if (in_family(*command, word)) family[count++] = *command;
+    family[count] = NULL;
+    return count;
+}
+
+static const Command *find_command(const Command *const *among, const char *name, Error *error) {
     Nearest nearest = {.typed = name};
-    for (const Command *const *command = commands; *command; command++) {
+    for (const Command *const *command = among; *command; command++) {
         if (strcmp((*command)->name, name) == 0) return *command;
         nearest_offer(&nearest, (*command)->name);
     }
@@ -32,35 +47,40 @@ static const Command *find_command(const char *name, Error *error) {
     return NULL;
 }
 
-static int dispatch(int count, char **words, Error *error) {
-    const double launched = system_seconds();
-    if (count == 0) {
-        help_overview(stderr, commands);
-        return STATUS_BAD_INPUT;
-    }
-    if (strcmp(words[0], "--version") == 0) {
-        help_version();
-        return STATUS_OK;
-    }
-    bool help = asks_for_help(words[0]) || strcmp(words[0], "help") == 0;
-    if (help && count == 1) {
-        help_overview(stdout, commands);
-        return STATUS_OK;
-    }
-    const Command *command = find_command(words[help], error);
-    if (!command) return (int)error->status;
-    for (int i = 1; i < count; i++) help |= asks_for_help(words[i]);
-    if (help) {
-        help_command(command);
-        return STATUS_OK;
-    }
-
+static int run_command(const Command *command, int count, char **words, double launched, Error *error) {
     Arguments *arguments = memory_new(1, sizeof *arguments);
     arguments->launched = launched;
-    const bool parsed = arguments_parse(arguments, command, count - 1, words + 1, error);
+    const bool parsed = arguments_parse(arguments, command, count, words, error);
     const int status = parsed ? command->run(arguments, error) : (int)error->status;
     free(arguments);
     return status;
+}
+
+static int dispatch(int count, char **words, Error *error) {
+    const double launched = system_seconds();
+    if (count > 0 && strcmp(words[0], "--version") == 0) {
+        help_version();
+        return STATUS_OK;
+    }
+    bool help = count > 0 && (asks_for_help(words[0]) || strcmp(words[0], "help") == 0);
+    words += help;
+    count -= help;
+    for (int i = 0; i < count; i++) help |= asks_for_help(words[i]);
+
+    const Command *family[COUNT(commands)];
+    const int length = count > 0 && list_family(words[0], family) > 0 ? 2 : 1;
+    const Command *const *among = length == 2 ? family : commands;
+    if (count < length || (length == 2 && words[1][0] == '-')) {
+        help_overview(help ? stdout : stderr, among);
+        return help ? STATUS_OK : STATUS_BAD_INPUT;
+    }
+    char name[128];
+    snprintf(name, sizeof name, "%s%s%s", words[0], length == 2 ? " " : "", length == 2 ? words[1] : "");
+    const Command *command = find_command(among, name, error);
+    if (!command) return (int)error->status;
+    if (!help) return run_command(command, count - length, words + length, launched, error);
+    help_command(command);
+    return STATUS_OK;
 }
 
 int main(int argc, char **argv) {

@@ -1,6 +1,11 @@
 #include "common/system.h"
 
+#include "common/file.h"
+
+#include <dlfcn.h>
 #include <errno.h>
+#include <libgen.h>
+#include <link.h>
 #include <math.h>
 #include <sched.h>
 #include <signal.h>
@@ -94,6 +99,29 @@ bool system_program(char path[PATH_MAX], Error *error) {
     memset(path, 0, PATH_MAX);
     return readlink("/proc/self/exe", path, PATH_MAX - 1) > 0 ||
            fail(error, "cannot find this program: %s", strerror(errno));
+}
+
+// This code is in bin/fac or in a library in lib/.
+bool system_installed(char path[PATH_MAX], const char *name, Error *error) {
+    static const char anchor;
+    struct link_map *object = NULL;
+    char self[PATH_MAX];
+    if (dladdr1(&anchor, &(Dl_info){0}, (void **)&object, RTLD_DL_LINKMAP) && *object->l_name)
+        snprintf(self, sizeof self, "%s", object->l_name);
+    else if (!system_program(self, error))
+        return false;
+    return file_join(path, dirname(dirname(self)), name, error);
+}
+
+const void *system_module(const char *name, const char *symbol, Error *error) {
+    char file[64];
+    char path[PATH_MAX];
+    snprintf(file, sizeof file, "lib/fac/%s.so", name);
+    if (!system_installed(path, file, error)) return NULL;
+    void *module = dlopen(path, RTLD_NOW);
+    const void *found = module ? dlsym(module, symbol) : NULL;
+    if (!found) error_set(error, STATUS_FAILED, "cannot load the %s module: %s", name, dlerror());
+    return found;
 }
 
 bool system_start_thread(pthread_t *thread, void *(*run)(void *), void *context, Error *error) {

@@ -8,7 +8,11 @@ CONDA_BIN := $(if $(wildcard .deps/env),.deps/env/bin/)
 PROTOC := $(CONDA_BIN)protoc $(if $(CONDA_BIN),--plugin=$(CONDA_BIN)protoc-gen-c)
 PKG_CONFIG := PKG_CONFIG_PATH=.deps/lib/pkgconfig:.deps/env/lib/pkgconfig \
 	$(if $(CONDA_BIN),$(CONDA_BIN)pkg-config.bin --define-prefix,pkg-config)
-PACKAGES := mujoco openblas dnnl libzmq libprotobuf-c jansson yaml-0.1 libxxhash
+PACKAGES := mujoco openblas dnnl libzmq libprotobuf-c jansson yaml-0.1 libxxhash libisal
+# A module is a folder that becomes lib/fac/NAME.so, and is loaded by the commands that need its libraries.
+MODULES := $(wildcard report/cairo export/hdf5)
+PACKAGES_cairo := cairo-ft
+PACKAGES_hdf5 := hdf5
 
 CFLAGS ?= -O2 -g
 # mjsan.h is for a MuJoCo that was itself built with the sanitizer, and by Clang.
@@ -17,10 +21,11 @@ SANITIZE_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omi
 SANITIZE_tsan := -fsanitize=thread
 # No contraction into FMA behind the source's back: the tasks must round as NumPy does.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -pthread -Wall -Wextra -Wshadow -Werror \
-	-I. -isystem $(GENERATED) $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
-COMPILE = $(CC) $(LANGUAGE) $(CFLAGS) $(SANITIZE_$(VARIANT)) -MMD -MP -c $< -o $@
+	-I. -isystem $(GENERATED) \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) $(PACKAGES_cairo) $(PACKAGES_hdf5)))
+COMPILE = $(CC) $(LANGUAGE) -fPIC -fno-semantic-interposition $(CFLAGS) $(SANITIZE_$(VARIANT)) -MMD -MP -c $< -o $@
 # RPATH, not RUNPATH: the libraries' own dependencies must come from .deps/ too.
-LIBRARIES := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -Wl,--disable-new-dtags \
+LIBRARIES := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -ldl -Wl,--disable-new-dtags \
 	-Wl,-rpath,"$(CURDIR)/.deps/lib" -Wl,-rpath,"$(CURDIR)/.deps/env/lib"
 LINK = $(CC) $(CFLAGS) $(SANITIZE_$(VARIANT)) $(LDFLAGS) -pthread $(filter %.o %.a,$^) $(LIBRARIES) -o $@
 
@@ -29,18 +34,23 @@ ISAS := avx512 avx2 portable
 ISA_avx512 := -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512bf16 -mfma
 ISA_avx2 := -mavx2 -mfma
 KERNELS := $(wildcard learner/compute/cpu/kernels/*.c)
-SOURCES := $(filter-out $(KERNELS),$(shell find actor common learner proto -name '*.c' | sort))
-CLI := $(wildcard cli/*.c)
+MODULE_SOURCES := $(wildcard $(MODULES:%=%/*.c))
+FOLDERS := $(wildcard actor common export learner proto report)
+SOURCES := $(filter-out $(KERNELS) $(MODULE_SOURCES),$(shell find $(FOLDERS) -name '*.c' | sort))
+MESSAGES := $(patsubst proto/%.proto,$(GENERATED)/%.pb-c.c,$(wildcard proto/*.proto))
+CLI := $(shell find cli -name '*.c' | sort)
 TEST_SOURCES := $(wildcard tests/*/*.c)
 objects = $(patsubst %.c,$(OUT)/obj/%.o,$(1))
 
-.PHONY: tests tidy
+.PHONY: product tests tidy
 .SECONDARY:
 .DELETE_ON_ERROR:
 $(V).SILENT:
 
 # build/ is laid out as an installation is: the program finds the task models in ../share/fac.
-build/fac: build/bin/fac
+product: $(OUT)/fac $(patsubst %,$(OUT)/lib/fac/%.so,$(notdir $(MODULES)))
+
+$(OUT)/fac: $(OUT)/bin/fac
 	ln -sfn bin/fac $@
 
 $(OUT)/share:
@@ -52,12 +62,19 @@ $(OUT)/bin/fac: $(call objects,$(CLI)) $(OUT)/libfac.a | $(OUT)/share
 	mkdir -p $(@D)
 	$(LINK)
 
-$(OUT)/libfac.a: $(call objects,$(SOURCES) $(GENERATED)/fac.pb-c.c) \
+define module_rule
+$(OUT)/lib/fac/$(notdir $(1)).so: $(call objects,$(wildcard $(1)/*.c)) $(OUT)/libfac.a
+	mkdir -p $$(@D)
+	$$(LINK) -shared -Wl,-Bsymbolic -Wl,--no-undefined $(shell $(PKG_CONFIG) --libs $(PACKAGES_$(notdir $(1))))
+endef
+$(foreach module,$(MODULES),$(eval $(call module_rule,$(module))))
+
+$(OUT)/libfac.a: $(call objects,$(SOURCES) $(MESSAGES)) \
 		$(foreach isa,$(ISAS),$(KERNELS:%.c=$(OUT)/obj/%.$(isa).o))
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(OUT)/obj/%.o: %.c deploy/build.mk .deps/build.done | $(GENERATED)/fac.pb-c.c
+$(OUT)/obj/%.o: %.c deploy/build.mk .deps/build.done | $(MESSAGES)
 	mkdir -p $(@D)
 	$(COMPILE)
 
@@ -68,13 +85,13 @@ $(OUT)/obj/%.$(1).o: %.c deploy/build.mk .deps/build.done
 endef
 $(foreach isa,$(ISAS),$(eval $(call kernel_rule,$(isa))))
 
-$(GENERATED)/fac.pb-c.c: proto/fac.proto deploy/build.mk .deps/build.done
+$(GENERATED)/%.pb-c.c: proto/%.proto deploy/build.mk .deps/build.done
 	mkdir -p $(@D)
-	$(PROTOC) --proto_path=proto --c_out=$(@D) --descriptor_set_out=$(@D)/fac.descriptors $<
+	$(PROTOC) --proto_path=proto --c_out=$(@D) --descriptor_set_out=$(@D)/$*.descriptors $<
 
 # fac-toy is fac with the tests' own environments in place of the task catalogue.
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(OUT)/bin/%,$(wildcard tests/unit/test_*.c))
-tests: $(UNIT_TESTS) $(OUT)/bin/fac $(OUT)/bin/fac-toy $(OUT)/bin/agent-driver
+tests: product $(UNIT_TESTS) $(OUT)/bin/fac-toy $(OUT)/bin/agent-driver
 
 $(OUT)/bin/test_%: LIBRARIES += $(shell $(PKG_CONFIG) --libs cmocka)
 $(OUT)/bin/test_%: $(call objects,tests/unit/test_%.c tests/support/unit.c tests/support/toy_tasks.c) \
@@ -88,9 +105,9 @@ $(OUT)/bin/agent-driver: $(call objects,tests/support/agent_driver.c) $(OUT)/lib
 	$(LINK)
 
 TIDY := .deps/venv/bin/clang-tidy --quiet
-tidy: $(addprefix tidy/,$(SOURCES) $(CLI) $(TEST_SOURCES)) $(addprefix tidy-kernel/,$(KERNELS))
+tidy: $(addprefix tidy/,$(SOURCES) $(MODULE_SOURCES) $(CLI) $(TEST_SOURCES)) $(addprefix tidy-kernel/,$(KERNELS))
 
-tidy/%: $(GENERATED)/fac.pb-c.c
+tidy/%: $(MESSAGES)
 	$(TIDY) $* -- $(LANGUAGE)
 
 tidy-kernel/%:

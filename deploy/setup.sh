@@ -6,10 +6,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 deps=$PWD/.deps
 
-conda_packages=(zeromq=4.3.5 protobuf-c=1.5.2 jansson=2.15.0 yaml=0.2.5 xxhash=0.8.3 cmocka=2.0.1
-    pkg-config=0.29.2 python=3.11 pip)
-debian_packages=(ca-certificates gcc libc6-dev pkg-config python3-venv libzmq3-dev libprotobuf-c-dev
-    protobuf-compiler protobuf-c-compiler libjansson-dev libyaml-dev libxxhash-dev libcmocka-dev)
+mapfile -t conda_packages <deploy/requirements/conda.txt
+mapfile -t debian_packages <deploy/requirements/debian.txt
 
 say() { echo "setup: $*" >&2; }
 
@@ -26,6 +24,7 @@ install_with_conda() {
     "$1" create --quiet --yes --prefix "$deps/env" --override-channels --channel conda-forge \
         "${conda_packages[@]}" >&2
     python=$deps/env/bin/python3
+    font=$deps/env/fonts/DejaVuSans.ttf
 }
 
 install_with_apt() {
@@ -35,6 +34,7 @@ install_with_apt() {
             missing+=("$package")
     done
     python=/usr/bin/python3
+    font=/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
     ((${#missing[@]})) || return 0
     say "installing Debian packages: ${missing[*]}"
     if ((EUID != 0)); then
@@ -64,15 +64,22 @@ install_base() {
     install_with_apt
 }
 
-# describe NAME VERSION CFLAGS LIBS: the pkg-config file of a library that came in a wheel.
+# describe NAME VERSION CFLAGS LIBS [PREFIX]: the pkg-config file of a library in .deps/PREFIX.
 describe() {
     cat >"$deps/lib/pkgconfig/$1.pc" <<EOF
+root=\${pcfiledir}/../../${5:-.}
 Name: $1
-Description: $1, from its makers' wheel
+Description: $1
 Version: $2
-Cflags: -I\${pcfiledir}/../../include $3
-Libs: -L\${pcfiledir}/.. $4
+Cflags: -I\${root}/include $3
+Libs: -L\${root}/lib $4
 EOF
+}
+
+# conda's HDF5 has no pkg-config file, and its cairo's asks for the headers of all X11.
+describe_conda_libraries() {
+    describe hdf5 1 "" -lhdf5 env
+    describe cairo-ft 1 "-I\${root}/include/cairo -I\${root}/include/freetype2" "-lcairo -lfreetype" env
 }
 
 # The numerical libraries are the same files whichever way the base came, so results are too.
@@ -90,15 +97,16 @@ install_wheels() {
     ln -s libdnnl.so.3 "$deps/lib/libdnnl.so"
     ln -s "$(basename "$deps"/lib/libmujoco.so.*)" "$deps/lib/libmujoco.so"
     cp -R "$wheels"/{mujoco,scipy_openblas32,onednn_devel*.data/data}/include/* "$deps/include"
-    cp "$wheels"/dm_control/suite/*.xml "$deps/share/fac/models"
+    cp -R "$wheels"/dm_control/suite/{*.xml,dog_assets} "$deps/share/fac/models"
     cp "$wheels"/dm_control/suite/common/*.xml "$deps/share/fac/models/common"
     cp "$wheels"/dm_control-*.dist-info/licenses/LICENSE "$deps/share/fac/licenses/dm_control.txt"
     rm -rf "$wheels"
 
+    # This OpenBLAS prefixes its symbols.
     local symbol renames=""
-    for symbol in cblas_sgemm cblas_sgemv openblas_set_num_threads openblas_get_config; do
+    while read -r symbol; do
         renames+=" -D$symbol=scipy_$symbol"
-    done
+    done <deploy/requirements/openblas.txt
     describe openblas "$(pinned scipy-openblas32)" "$renames" -lscipy_openblas
     describe mujoco "$(pinned mujoco)" "" -lmujoco
     describe dnnl "$(pinned onednn-cpu-gomp)" "" "-ldnnl -lgomp"
@@ -116,8 +124,10 @@ build)
     }
     mkdir -p "$deps"
     install_base
-    "$python" -m venv --clear "$deps/venv"
+    "$python" -m venv "$deps/venv"
     install_wheels
+    [[ ! -d $deps/env ]] || describe_conda_libraries
+    cp "$font" "$deps/share/fac"
     ;;
 python)
     say "installing the Python packages for '$2' into .deps/venv"

@@ -53,7 +53,7 @@ REFUSALS = [
     ("eval .", "cannot read ./policy.safetensors"),
     ("eval /dev/null", "not a whole fac policy"),
     ("rollout cheetah-run", "needs --actions"),
-    ("bench stream", "unknown benchmark"),
+    ("bench updates", "the nearest is 'bench update'"),
 ]
 
 

@@ -3,7 +3,6 @@
 #include "common/file.h"
 #include "common/system.h"
 
-#include <libgen.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,11 +66,9 @@ static void destroy(Environment *environment) {
 }
 
 static bool load_model(Suite *suite, Error *error) {
-    char program[PATH_MAX];
     char models[PATH_MAX];
     char path[PATH_MAX];
-    if (!system_program(program, error) ||
-        !file_join(models, dirname(dirname(program)), "share/fac/models", error) ||
+    if (!system_installed(models, "share/fac/models", error) ||
         !file_join(path, models, suite->task->model, error) || !physics_load(&suite->physics, path, error))
         return false;
 

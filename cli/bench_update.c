@@ -3,14 +3,8 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 static int run(const Arguments *arguments, Error *error) {
-    if (strcmp(arguments->operand, "update") != 0) {
-        error_set(error, STATUS_BAD_INPUT, "unknown benchmark '%s'; the only one is 'update'",
-                  arguments->operand);
-        return STATUS_BAD_INPUT;
-    }
     Config config;
     BenchmarkResult result;
     double seconds = 2;
@@ -27,9 +21,8 @@ static int run(const Arguments *arguments, Error *error) {
     return STATUS_OK;
 }
 
-const Command bench_command = {
-    .name = "bench",
-    .operand = "update",
+const Command bench_update_command = {
+    .name = "bench update",
     .summary = "Time the update, sampling included, at cheetah-run's shape",
     .example = "fac bench update --preset paper precision=fp32",
     .options = {{"preset", "NAME", "default or paper", true},
