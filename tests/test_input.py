@@ -163,7 +163,7 @@ def test_a_run_folder_of_format_1_opens(fac):
 
 
 def test_help_and_the_benchmark(fac):
-    for command in "train learner actor eval tasks rollout bench".split():
+    for command in [*"train learner actor eval tasks rollout".split(), "bench update"]:
         assert f"  {command} " in fac("--help").out
-        assert f"Example: fac {command}" in fac(command, "--help").out
+        assert f"Example: fac {command}" in fac(*command.split(), "--help").out
     assert fac.json("bench", "update", "--seconds", 0, "--device", "cpu")["ms_per_iteration"] > 0
