@@ -31,4 +31,5 @@ struct Environment {
     bool (*step)(Environment *environment, const double *action, Frame *frame, Error *error);
     // Frees all but the description.
     void (*destroy)(Environment *environment);
+    const struct Physics *physics; // what a video shows; NULL unless the task is a MuJoCo model of fac's own
 };

@@ -1,5 +1,7 @@
 #include "actor/tasks/physics.h"
 
+#include "common/memory.h"
+
 #include <setjmp.h>
 #include <stdlib.h>
 
@@ -19,10 +21,14 @@ static void on_message(const mjLogMessage *message) {
 }
 
 // Textures are most of a model's memory and of the time to compile it, and physics never reads them.
-static void shrink_textures(mjSpec *spec) {
+static void shrink_textures(Physics *physics, mjSpec *spec) {
+    size_t capacity = 0;
     for (mjsElement *element = mjs_firstElement(spec, mjOBJ_TEXTURE); element;
          element = mjs_nextElement(spec, element)) {
         mjsTexture *texture = mjs_asTexture(element);
+        physics->textures =
+            memory_reserve(physics->textures, &capacity, (size_t)physics->texture_count + 1, sizeof *texture);
+        physics->textures[physics->texture_count++] = *texture;
         if (texture->builtin != mjBUILTIN_NONE) texture->width = texture->height = 2;
     }
 }
@@ -32,7 +38,7 @@ bool physics_load(Physics *physics, const char *path, Error *error) {
     char problem[512] = "";
     mjSpec *spec = mj_parseXML(path, NULL, problem, sizeof problem);
     if (!spec) return fail(error, "cannot load the model %s: %s", path, problem);
-    shrink_textures(spec);
+    shrink_textures(physics, spec);
     physics->model = mj_compile(spec, NULL);
     if (!physics->model)
         error_set(error, STATUS_FAILED, "cannot compile the model %s: %s", path, mjs_getError(spec));
@@ -46,6 +52,7 @@ bool physics_load(Physics *physics, const char *path, Error *error) {
 void physics_clear(Physics *physics) {
     mj_deleteData(physics->data);
     mj_deleteModel(physics->model);
+    free(physics->textures);
     *physics = (Physics){0};
 }
 

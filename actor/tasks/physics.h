@@ -6,9 +6,11 @@
 #include <mujoco/mujoco.h>
 
 // Each has a model of its own, since resets write to it.
-typedef struct {
-    mjModel *model;
+typedef struct Physics {
+    mjModel *model; // its built-in textures are shrunk
     mjData *data;
+    mjsTexture *textures; // as they were declared, for video; their pointers are stale
+    int texture_count;
 } Physics;
 
 bool physics_load(Physics *physics, const char *path, Error *error);

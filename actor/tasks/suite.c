@@ -101,7 +101,8 @@ static void describe(Suite *suite, double time_limit) {
 
 Environment *suite_create(const Task *task, const TaskSpec *spec, Error *error) {
     Suite *suite = memory_new(1, sizeof *suite);
-    suite->environment = (Environment){.reset = reset, .step = step, .destroy = destroy};
+    suite->environment =
+        (Environment){.reset = reset, .step = step, .destroy = destroy, .physics = &suite->physics};
     suite->task = task->definition;
     suite->reward_scale = 1;
     double time_limit = suite->task->time_limit;
