@@ -8,7 +8,7 @@
 #include <string.h>
 
 static int folded(char c) {
-    return c == '-' ? '_' : tolower((unsigned char)c);
+    return c == '-' || c == ' ' ? '_' : tolower((unsigned char)c);
 }
 
 bool text_same_name(const char *a, const char *b) {

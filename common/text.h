@@ -15,7 +15,7 @@ typedef struct {
 
 void nearest_offer(Nearest *nearest, const char *name);
 
-// Whether two names are equal but for case, and '-' against '_'.
+// Whether two names are equal but for case, and '-' or ' ' against '_'.
 bool text_same_name(const char *a, const char *b);
 
 // A number within [low, high], as 500000, 500_000, 5e5, 500k or 0.5M. `name` is for the message.
