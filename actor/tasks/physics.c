@@ -33,20 +33,28 @@ static void shrink_textures(Physics *physics, mjSpec *spec) {
     }
 }
 
-bool physics_load(Physics *physics, const char *path, Error *error) {
+mjSpec *physics_parse(const char *path, Error *error) {
     mju_setLogHandler(on_message);
     char problem[512] = "";
     mjSpec *spec = mj_parseXML(path, NULL, problem, sizeof problem);
-    if (!spec) return fail(error, "cannot load the model %s: %s", path, problem);
+    if (!spec) error_set(error, STATUS_FAILED, "cannot load the model %s: %s", path, problem);
+    return spec;
+}
+
+bool physics_compile(Physics *physics, mjSpec *spec, const char *path, Error *error) {
     shrink_textures(physics, spec);
     physics->model = mj_compile(spec, NULL);
-    if (!physics->model)
-        error_set(error, STATUS_FAILED, "cannot compile the model %s: %s", path, mjs_getError(spec));
-    mj_deleteSpec(spec);
-    if (!physics->model) return false;
+    if (!physics->model) return fail(error, "cannot compile the model %s: %s", path, mjs_getError(spec));
     physics->model->opt.disableflags |= mjDSBL_AUTORESET;
     physics->data = mj_makeData(physics->model);
     return true;
+}
+
+bool physics_load(Physics *physics, const char *path, Error *error) {
+    mjSpec *spec = physics_parse(path, error);
+    const bool ok = spec && physics_compile(physics, spec, path, error);
+    mj_deleteSpec(spec);
+    return ok;
 }
 
 void physics_clear(Physics *physics) {

@@ -1,5 +1,5 @@
 // Numbers as text, cgroup limits, and MuJoCo's failures.
-#include "actor/tasks/suite.h"
+#include "actor/tasks/suite/suite.h"
 #include "common/file.h"
 #include "common/system.h"
 #include "common/text.h"

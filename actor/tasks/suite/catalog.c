@@ -1,4 +1,4 @@
-#include "actor/tasks/catalog.h"
+#include "actor/tasks/suite/catalog.h"
 
 #define ADDRESS(task) &(task),
 

@@ -2,10 +2,10 @@
 // and rewards, seed for seed.
 #pragma once
 
-#include "actor/tasks/catalog.h"
-#include "actor/tasks/numpy_random.h"
 #include "actor/tasks/physics.h"
-#include "actor/tasks/tolerance.h"
+#include "actor/tasks/suite/catalog.h"
+#include "actor/tasks/suite/numpy_random.h"
+#include "actor/tasks/suite/tolerance.h"
 
 enum { MAX_SUITE_FIELDS = 8, MAX_SUITE_NAMES = 8 };
 

@@ -1,5 +1,5 @@
 // The generator is MT19937 (Matsumoto and Nishimura, 1998), advanced one word at a time.
-#include "actor/tasks/numpy_random.h"
+#include "actor/tasks/suite/numpy_random.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "actor/tasks/suite.h"
+#include "actor/tasks/suite/suite.h"
 
 #include <math.h>
 
