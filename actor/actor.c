@@ -23,6 +23,7 @@ typedef struct {
 
 // All that an actor knows. A Welcome starts it afresh.
 typedef struct {
+    const char *code;
     TaskSpec task;
     int64_t seed;
     Player *evaluator;
@@ -42,7 +43,7 @@ static void forget(Actor *actor) {
     free(actor->seats);
     free((void *)actor->segments);
     free(actor->versions);
-    *actor = (Actor){0};
+    *actor = (Actor){.code = actor->code};
 }
 
 static bool on_welcome(Actor *actor, Client *client, const Fac__Welcome *welcome, Error *error) {
@@ -53,6 +54,7 @@ static bool on_welcome(Actor *actor, Client *client, const Fac__Welcome *welcome
     for (size_t i = 0; i < welcome->n_options; i++)
         if (!task_spec_set_option(&actor->task, welcome->options[i]->key, welcome->options[i]->value, error))
             return false;
+    if (actor->code && !task_spec_permit(&actor->task, actor->code, error)) return false;
     actor->evaluator = player_new(&actor->task, welcome->action_repeat, error);
     if (!actor->evaluator) return false;
     actor->seed = welcome->seed;
@@ -178,8 +180,8 @@ static bool on_farewell(const Fac__Farewell *farewell, Error *error) {
                 farewell->reason);
 }
 
-bool actor_run(Client *client, Error *error) {
-    Actor actor = {0};
+bool actor_run(Client *client, const char *code, Error *error) {
+    Actor actor = {.code = code};
     bool ok = true;
     for (bool over = false; ok && !over;) {
         Fac__Message *message = NULL;

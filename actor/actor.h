@@ -4,4 +4,5 @@
 #include "actor/client.h"
 
 // True if the learner said that the run was over. Otherwise the learner is told why, if it can be.
-bool actor_run(Client *client, Error *error);
+// `code` is the task as this actor's user named it, or NULL.
+bool actor_run(Client *client, const char *code, Error *error);

@@ -15,7 +15,7 @@
 // clang-format on
 
 // The resolved settings, with a task that exists and takes the options given.
-bool drive_config(const Arguments *arguments, Config *config, Error *error);
+bool drive_config(const Arguments *arguments, bool has_actors, Config *config, Error *error);
 
 // Runs a learner on `address`, with so many local actors. Returns the exit status.
 int drive_run(const Arguments *arguments, const Config *config, const char *address, int local_actors,

@@ -43,7 +43,10 @@ static void play(const Arguments *arguments, Evaluation first, Request request) 
 
 static bool evaluate(const Arguments *arguments, const Policy *policy, PolicyContext *context, Error *error) {
     Request request = {.episodes = 10, .member = context->best_member};
-    if (!arguments_integer(arguments, "episodes", 1, 1e6, &request.episodes, error) ||
+    const char *task = arguments_get(arguments, "task");
+    task_spec_permit_registered(&context->task);
+    if ((task && !task_spec_choose(&context->task, task, error)) ||
+        !arguments_integer(arguments, "episodes", 1, 1e6, &request.episodes, error) ||
         !arguments_integer(arguments, "seed", 0, UINT32_MAX, &request.seed, error) ||
         !arguments_integer(arguments, "member", 0, policy->members - 1, &request.member, error) ||
         !arguments_task_options(arguments, &context->task, error))
@@ -83,6 +86,7 @@ const Command eval_command = {
                 {"seed", "S", "of the first episode; the others' follow from it (default: 0)", false},
                 {"member", "K", "which member plays, from 0 (default: the best in the run's last evaluation)",
                  false},
+                {"task", "TASK", "play in this one; a plug-in or a Python module must be named here", false},
                 JSON_OPTION},
     .assigns = ASSIGNS_TASK_OPTIONS,
     .run = run,

@@ -2,7 +2,7 @@
 
 static int run(const Arguments *arguments, Error *error) {
     Config config;
-    if (!drive_config(arguments, &config, error)) return (int)error->status;
+    if (!drive_config(arguments, false, &config, error)) return (int)error->status;
     const char *address = arguments_get(arguments, "listen");
     return drive_run(arguments, &config, address ? address : "127.0.0.1:0", 0, error);
 }

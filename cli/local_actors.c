@@ -22,12 +22,14 @@ static _Noreturn void become_actor(pid_t parent, char *const *words) {
     _exit(STATUS_FAILED);
 }
 
-bool local_actors_start(LocalActors *actors, int count, const char *ticket_path, Error *error) {
+bool local_actors_start(LocalActors *actors, int count, const char *ticket_path, const char *code,
+                        Error *error) {
     char program[PATH_MAX];
     char ticket[PATH_MAX + 16];
     if (!system_program(program, error)) return false;
     snprintf(ticket, sizeof ticket, "--ticket=%s", ticket_path);
-    char *const words[] = {program, "actor", ticket, "--wait=1e9", NULL};
+    char *const words[] = {program,      "actor", ticket, "--wait=1e9", *code ? "--task" : NULL,
+                           (char *)code, NULL};
     const pid_t parent = getpid();
     signal(SIGCHLD, SIG_DFL); // if it was inherited as ignored, waitpid would report nothing
     while (actors->started < count) {

@@ -12,7 +12,9 @@ typedef struct {
     int started;
 } LocalActors;
 
-bool local_actors_start(LocalActors *actors, int count, const char *ticket_path, Error *error);
+// `code` is their --task, unless it is empty.
+bool local_actors_start(LocalActors *actors, int count, const char *ticket_path, const char *code,
+                        Error *error);
 
 // Collects those that have exited, and returns how many still run. With `report`, it logs those that were
 // killed.

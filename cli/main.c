@@ -1,4 +1,5 @@
 #include "cli/help.h"
+#include "cli/python.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/system.h"
@@ -86,6 +87,10 @@ static int dispatch(int count, char **words, Error *error) {
 int main(int argc, char **argv) {
     Error error = {0};
     int status = dispatch(argc - 1, argv + 1, &error);
+    if (status == STATUS_NEEDS_PYTHON) {
+        python_take_over(argc - 1, argv + 1, &error);
+        status = (int)error.status;
+    }
     if (status == STATUS_OK && (fflush(stdout) != 0 || ferror(stdout))) {
         error_set(&error, STATUS_FAILED, "cannot write to standard output: %s", strerror(errno));
         status = STATUS_FAILED;

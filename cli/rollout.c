@@ -70,7 +70,7 @@ static int run(const Arguments *arguments, Error *error) {
     TaskSpec task = {0};
     if (!path) error_set(error, STATUS_BAD_INPUT, "`fac rollout` needs --actions FILE");
     if (!path || !arguments_integer(arguments, "seed", 0, UINT32_MAX, &seed, error) ||
-        !task_spec_set_name(&task, arguments->operands[0], error) ||
+        !task_spec_choose(&task, arguments->operands[0], error) ||
         !arguments_task_options(arguments, &task, error))
         return (int)error->status;
     Environment *environment = environment_new(&task, error);

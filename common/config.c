@@ -136,6 +136,7 @@ bool config_set(Config *config, const char *key, const char *value, Error *error
     if (text_same_name(key, "task")) return task_spec_set_name(&config->task, value, error);
     if (strncasecmp(key, "task.", 5) == 0) return task_spec_set_option(&config->task, key + 5, value, error);
     const Setting *setting = setting_find(key);
+    if (setting && setting->offset == offsetof(Config, action_repeat)) config->action_repeat_given = true;
     if (setting) return parse(config, setting, value, error);
 
     Nearest nearest = {.typed = key};

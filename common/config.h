@@ -33,6 +33,7 @@ typedef struct {
     char name[256];
     Assignment options[MAX_TASK_OPTIONS];
     int option_count;
+    char code[256]; // the plug-in or Python environment that this process's user named; never stored or sent
 } TaskSpec;
 
 typedef struct {
@@ -46,6 +47,7 @@ typedef struct {
 #undef SWITCH
 #undef CHOICE
     TaskSpec task;
+    bool action_repeat_given; // the default is for the built-in tasks only
 } Config;
 
 typedef enum { SETTING_INTEGER, SETTING_REAL, SETTING_SWITCH, SETTING_CHOICE } SettingType;

@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
-// The values are the program's exit statuses.
-typedef enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2 } Status;
+// The first three are the program's exit statuses. After the last, main() starts the command again in Python.
+typedef enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2, STATUS_NEEDS_PYTHON = 3 } Status;
 
 typedef struct {
     Status status;

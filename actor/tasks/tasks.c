@@ -1,5 +1,7 @@
 #include "actor/tasks/tasks.h"
 
+#include "actor/tasks/plugin.h"
+#include "actor/tasks/python.h"
 #include "common/text.h"
 
 #include <stdio.h>
@@ -23,9 +25,28 @@ const Task *task_find(const char *name, Error *error) {
     return NULL;
 }
 
-Environment *environment_new(const TaskSpec *spec, Error *error) {
+static Environment *create(const TaskSpec *spec, Error *error) {
+    if (task_is_code(spec->name) && !*spec->code) {
+        error_set(error, STATUS_BAD_INPUT,
+                  "the task %s is code, which fac runs only if you name it yourself, with --task",
+                  spec->name);
+        return NULL;
+    }
+    switch (task_kind(spec->name)) {
+    case TASK_PLUGIN:
+        return plugin_load(spec, error);
+    case TASK_GYM:
+    case TASK_PICKLE:
+        return python_create(spec, error);
+    case TASK_BUILT_IN:
+        break;
+    }
     const Task *task = task_find(spec->name, error);
-    Environment *environment = task ? task->create(task, spec, error) : NULL;
+    return task ? task->create(task, spec, error) : NULL;
+}
+
+Environment *environment_new(const TaskSpec *spec, Error *error) {
+    Environment *environment = create(spec, error);
     if (environment && !description_check(&environment->description, error))
         environment_destroy(&environment);
     return environment;

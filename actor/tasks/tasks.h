@@ -2,7 +2,7 @@
 #pragma once
 
 #include "actor/tasks/environment.h"
-#include "common/config.h"
+#include "actor/tasks/names.h"
 
 typedef struct Task Task;
 struct Task {
@@ -17,7 +17,7 @@ extern const Task *const task_catalog[];
 // Also under the spellings that people use: cheetah_run, Cheetah-Run, dm_control/cheetah-run-v0.
 const Task *task_find(const char *name, Error *error);
 
-// An environment with a checked description.
+// An environment with a checked description. Code must have been permitted: see names.h.
 Environment *environment_new(const TaskSpec *spec, Error *error);
 void environment_destroy(Environment **environment);
 

@@ -1,0 +1,153 @@
+#include "actor/tasks/plugin.h"
+
+#include "common/memory.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+typedef struct {
+    Environment environment;
+    const FacPlugin *table;
+    void *state;
+    FacError why;
+} Plugin;
+
+static bool pass_on(Plugin *plugin, Status status, const char *function, Error *error) {
+    char *message = plugin->why.message;
+    if (*message)
+        error_set(error, status, "%.*s", (int)sizeof plugin->why.message, message);
+    else
+        error_set(error, status, "the environment's %s failed, and did not say why", function);
+    *message = '\0';
+    return false;
+}
+
+static bool reset(Environment *environment, const Reset *from, double *observation, Error *error) {
+    Plugin *plugin = (Plugin *)environment;
+    const FacReset theirs = {.seed = from->seed, .frames = from->frames, .evaluation = from->evaluation};
+    return plugin->table->reset(plugin->state, &theirs, observation, &plugin->why) ||
+           pass_on(plugin, STATUS_FAILED, "reset", error);
+}
+
+static bool step(Environment *environment, const double *action, Frame *frame, Error *error) {
+    Plugin *plugin = (Plugin *)environment;
+    FacFrame theirs = {.observation = frame->observation, .metrics = frame->metrics};
+    if (!plugin->table->step(plugin->state, action, &theirs, &plugin->why))
+        return pass_on(plugin, STATUS_FAILED, "step", error);
+    if (theirs.observation != frame->observation || theirs.metrics != frame->metrics)
+        return fail(error, "the environment's step must fill the frame's arrays, not replace them");
+    frame->reward = theirs.reward;
+    if (theirs.truncated) frame->end = EPISODE_TRUNCATED;
+    if (theirs.terminated) frame->end = EPISODE_TERMINATED;
+    return true;
+}
+
+static void destroy(Environment *environment) {
+    Plugin *plugin = (Plugin *)environment;
+    if (plugin->state) plugin->table->destroy(plugin->state);
+    free(plugin);
+}
+
+static bool check_name(const char *name, const char *what, int index, Error *error) {
+    json_t *text = name && *name && strlen(name) < NAME_SIZE ? json_string(name) : NULL;
+    const bool sound = text != NULL;
+    json_decref(text);
+    return sound || refuse(error, "%s %d (from 0) needs a name in UTF-8, of 1 to %d bytes", what, index,
+                           NAME_SIZE - 1);
+}
+
+static bool check_array(const void *array, int count, int most, const char *what, Error *error) {
+    if (count < 0 || count > most)
+        return refuse(error, "it has %d %s, and the limit is %d", count, what, most);
+    return array || count == 0 || refuse(error, "it counts %d %s, but their array is NULL", count, what);
+}
+
+static bool describe(Description *ours, const FacDescription *theirs, Error *error) {
+    if (!check_array(theirs->observations, theirs->observation_count, MAX_OBSERVATIONS, "observations",
+                     error) ||
+        !check_array(theirs->actions, theirs->action_count, MAX_ACTIONS, "actions", error) ||
+        !check_array((const void *)theirs->metrics, theirs->metric_count, MAX_TASK_METRICS, "metrics", error))
+        return false;
+    for (int i = 0; i < theirs->observation_count; i++) {
+        const FacObservation *part = &theirs->observations[i];
+        if (!check_name(part->name, "observation", i, error)) return false;
+        if (part->size < 1 || part->size > MAX_OBSERVATIONS)
+            return refuse(error, "the observation '%s' has %d values, and must have from 1 to %d", part->name,
+                          part->size, MAX_OBSERVATIONS);
+        description_add_field(ours, part->name, part->size, part->critic_only);
+    }
+    for (int i = 0; i < theirs->action_count; i++) {
+        const FacAction *action = &theirs->actions[i];
+        if (!check_name(action->name, "action", i, error)) return false;
+        if (!isfinite(action->low) || !isfinite(action->high))
+            return refuse(error, "the action '%s' is unbounded, from %g to %g; it needs a finite range",
+                          action->name, action->low, action->high);
+        if (action->low >= action->high)
+            return refuse(error, "the action '%s' has an empty range, from %g to %g", action->name,
+                          action->low, action->high);
+        description_add_action(ours, action->name, (action->low + action->high) / 2,
+                               (action->high - action->low) / 2);
+    }
+    for (int i = 0; i < theirs->metric_count; i++) {
+        if (!check_name(theirs->metrics[i], "metric", i, error)) return false;
+        description_add_metric(ours, theirs->metrics[i]);
+    }
+    ours->control_period = theirs->control_period;
+    ours->repeatable = theirs->repeatable;
+    return true;
+}
+
+static bool check_table(const FacPlugin *table, Error *error) {
+    if (table->version != FAC_PLUGIN_VERSION)
+        return refuse(error,
+                      "it was built for version %d of the plug-in interface, and this fac has version %d; "
+                      "rebuild it with this fac's include/fac/plugin.h",
+                      table->version, FAC_PLUGIN_VERSION);
+    return (table->create && table->reset && table->step && table->destroy) ||
+           refuse(error, "its fac_plugin needs all of create, reset, step and destroy");
+}
+
+Environment *plugin_create(const FacPlugin *table, const FacOption *options, int option_count, Error *error) {
+    if (!check_table(table, error)) return NULL;
+    Plugin *plugin = memory_new(1, sizeof *plugin);
+    plugin->environment = (Environment){.reset = reset, .step = step, .destroy = destroy};
+    plugin->table = table;
+    FacDescription description = {0};
+    plugin->state = table->create(options, option_count, &description, &plugin->why);
+    if (plugin->state ? describe(&plugin->environment.description, &description, error)
+                      : pass_on(plugin, STATUS_BAD_INPUT, "create", error))
+        return &plugin->environment;
+    description_clear(&plugin->environment.description);
+    destroy(&plugin->environment);
+    return NULL;
+}
+
+int plugin_options(const TaskSpec *spec, FacOption options[MAX_TASK_OPTIONS]) {
+    for (int i = 0; i < spec->option_count; i++)
+        options[i] = (FacOption){spec->options[i].key, spec->options[i].value};
+    return spec->option_count;
+}
+
+static bool find_table(const char *path, const FacPlugin **table, Error *error) {
+    struct stat file;
+    if (stat(path, &file) != 0) return refuse(error, "%s", strerror(errno));
+    if (!S_ISREG(file.st_mode)) return refuse(error, "it is not a file");
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library) return refuse(error, "it cannot be loaded: %s", dlerror());
+    *table = dlsym(library, "fac_plugin");
+    return *table || refuse(error, "it does not define fac_plugin, as include/fac/plugin.h asks");
+}
+
+Environment *plugin_load(const TaskSpec *spec, Error *error) {
+    FacOption options[MAX_TASK_OPTIONS];
+    const FacPlugin *table = NULL;
+    Environment *environment = find_table(spec->code, &table, error)
+                                   ? plugin_create(table, options, plugin_options(spec, options), error)
+                                   : NULL;
+    if (!environment) error_prefix(error, "%s", spec->code);
+    return environment;
+}
