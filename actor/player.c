@@ -41,17 +41,18 @@ static bool fit_floats(const double *values, int count, const char *what, Error 
     return true;
 }
 
-static bool take_observation(Player *player, Error *error) {
+static bool take_observation(Player *player, const float *action, Error *error) {
     const int size = player->environment->description.observation_size;
     if (!fit_floats(player->frame_observation, size, "an observation", error)) return false;
     for (int i = 0; i < size; i++) player->observation[i] = (float)player->frame_observation[i];
+    if (player->watcher.after_step) player->watcher.after_step(player->watcher.context, action);
     return true;
 }
 
 bool player_reset(Player *player, Reset reset, Error *error) {
     player->end = EPISODE_OPEN;
     return player->environment->reset(player->environment, &reset, player->frame_observation, error) &&
-           take_observation(player, error);
+           take_observation(player, NULL, error);
 }
 
 bool player_step(Player *player, const float *action, Error *error) {
@@ -66,6 +67,7 @@ bool player_step(Player *player, const float *action, Error *error) {
     for (int i = 0; i < player->action_repeat && player->end == EPISODE_OPEN; i++) {
         Frame frame = {.observation = player->frame_observation,
                        .metrics = memset(player->frame_metrics, 0, metric_bytes)};
+        if (player->watcher.before_frame) player->watcher.before_frame(player->watcher.context);
         if (!player->environment->step(player->environment, player->command, &frame, error)) return false;
         player->reward += frame.reward;
         player->end = frame.end;
@@ -73,5 +75,5 @@ bool player_step(Player *player, const float *action, Error *error) {
     }
     return fit_floats(&player->reward, 1, "the reward", error) &&
            fit_floats(player->metrics, description->metric_count, "a metric", error) &&
-           take_observation(player, error);
+           take_observation(player, action, error);
 }

@@ -4,8 +4,17 @@
 
 #include "actor/tasks/tasks.h"
 
+// For recording. Either function may be NULL.
+typedef struct {
+    void (*before_frame)(void *context);
+    // After a good step and, with no action, after a good reset.
+    void (*after_step)(void *context, const float *action);
+    void *context;
+} Watcher;
+
 typedef struct {
     Environment *environment;
+    Watcher watcher;
     int action_repeat;
     float *observation; // the latest good one
 

@@ -75,6 +75,28 @@ bool description_equal(const Description *a, const Description *b) {
     return equal;
 }
 
+void description_shape(const Description *description, char text[SHAPE_TEXT_SIZE]) {
+    char fields[SHAPE_TEXT_SIZE - 64] = "";
+    size_t used = 0;
+    for (int i = 0; i < description->field_count && used < sizeof fields; i++) {
+        const ObservationField *field = &description->fields[i];
+        used += (size_t)snprintf(fields + used, sizeof fields - used, "%s%s %d%s", i ? ", " : "", field->name,
+                                 field->size, field->critic_only ? " for the critic only" : "");
+    }
+    snprintf(text, SHAPE_TEXT_SIZE, "%d observations (%s%s) and %d actions", description->observation_size,
+             fields, used < sizeof fields ? "" : "...", description->action_count);
+}
+
+bool description_fits(const Description *given, const Description *task, Error *error) {
+    if (given->observation_size == task->observation_size && given->action_count == task->action_count &&
+        given->policy_observation_size == task->policy_observation_size)
+        return true;
+    char shapes[2][SHAPE_TEXT_SIZE];
+    description_shape(given, shapes[0]);
+    description_shape(task, shapes[1]);
+    return refuse(error, "it has %s, but the task has %s", shapes[0], shapes[1]);
+}
+
 json_t *description_to_json(const Description *description) {
     json_t *fields = json_array();
     json_t *actions = json_array();

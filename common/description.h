@@ -40,6 +40,12 @@ void description_clear(Description *description);
 bool description_check(const Description *description, Error *error);
 bool description_equal(const Description *a, const Description *b);
 
+// For messages, as "17 observations (position 8, velocity 9) and 6 actions".
+enum { SHAPE_TEXT_SIZE = 320 };
+void description_shape(const Description *description, char text[SHAPE_TEXT_SIZE]);
+// Refuses a `given` with other numbers of observations or actions than the task has. It names both shapes.
+bool description_fits(const Description *given, const Description *task, Error *error);
+
 // A new reference.
 json_t *description_to_json(const Description *description);
 

@@ -39,14 +39,19 @@ bool file_read(const char *path, size_t limit, Bytes *out, Error *error) {
     return got == 0;
 }
 
-json_t *file_read_json(const char *path, size_t limit, size_t flags, Error *error) {
-    Bytes bytes;
-    if (!file_read(path, limit, &bytes, error)) return NULL;
+json_t *file_parse_json(const char *path, Bytes bytes, size_t flags, Error *error) {
     const size_t mark = bytes.size >= 3 && memcmp(bytes.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     json_error_t problem;
     json_t *json = json_loadb((const char *)bytes.data + mark, bytes.size - mark, flags, &problem);
     if (!json)
         error_set(error, STATUS_BAD_INPUT, "%s:%d: not valid JSON: %s", path, problem.line, problem.text);
+    return json;
+}
+
+json_t *file_read_json(const char *path, size_t limit, size_t flags, Error *error) {
+    Bytes bytes;
+    if (!file_read(path, limit, &bytes, error)) return NULL;
+    json_t *json = file_parse_json(path, bytes, flags, error);
     free(bytes.data);
     return json;
 }
@@ -99,4 +104,19 @@ bool file_make_folder(const char *path, bool *created, Error *error) {
         *end = '/';
     }
     return true;
+}
+
+bool file_has_ending(const char *path, const char *ending) {
+    return strlen(path) >= strlen(ending) && strcasecmp(path + strlen(path) - strlen(ending), ending) == 0;
+}
+
+bool file_check_output(const char *path, Error *error) {
+    char copy[PATH_MAX];
+    char folder[PATH_MAX];
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return refuse(error, "cannot write %s: it exists, and is not a plain file", path);
+    return concatenate(copy, path, "", "", error) && file_join(folder, dirname(copy), "", error) &&
+           (access(folder, W_OK | X_OK) == 0 ||
+            refuse(error, "cannot write %s: %s: %s", path, folder, strerror(errno)));
 }

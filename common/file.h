@@ -14,6 +14,7 @@ bool file_read(const char *path, size_t limit, Bytes *out, Error *error);
 
 // The same, parsed with jansson's `flags`. A new reference, or NULL.
 json_t *file_read_json(const char *path, size_t limit, size_t flags, Error *error);
+json_t *file_parse_json(const char *path, Bytes bytes, size_t flags, Error *error);
 
 // Writes all of `bytes` to an open file; `path` is for the message.
 bool file_write(int descriptor, const char *path, Bytes bytes, Error *error);
@@ -23,3 +24,9 @@ bool file_replace(const char *path, Bytes bytes, mode_t mode, Error *error);
 
 // As `mkdir -p`. `*created` says whether the folder itself is new.
 bool file_make_folder(const char *path, bool *created, Error *error);
+
+// Whether a name ends so, in either case.
+bool file_has_ending(const char *path, const char *ending);
+
+// Refuses a path that file_replace could not or should not write, before work is spent on its content.
+bool file_check_output(const char *path, Error *error);

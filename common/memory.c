@@ -29,3 +29,7 @@ void *memory_reserve(void *array, size_t *capacity, size_t count, size_t size) {
     *capacity = count + *capacity + 1;
     return required(reallocarray(array, *capacity, size));
 }
+
+FILE *memory_stream(Bytes *text) {
+    return required(open_memstream((char **)&text->data, &text->size));
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdio.h>
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
@@ -18,3 +19,6 @@ __attribute__((returns_nonnull)) char *memory_copy_text(const char *text);
 // Makes room for `count` items in an array that has room for `*capacity`. It grows geometrically.
 __attribute__((returns_nonnull)) void *memory_reserve(void *array, size_t *capacity, size_t count,
                                                       size_t size);
+
+// A stream into memory. After fclose, `text` holds it, with a 0 beyond its size. The caller frees the data.
+__attribute__((returns_nonnull)) FILE *memory_stream(Bytes *text);

@@ -58,11 +58,25 @@ static void checksum(const Policy *policy, const char *about, char text[CHECKSUM
     snprintf(text, CHECKSUM_SIZE, "%016" PRIx64, hash);
 }
 
-static char *about_to_text(const Policy *policy, const PolicyContext *context) {
+json_t *task_options_to_json(const TaskSpec *task) {
     json_t *options = json_object();
-    for (int i = 0; i < context->task.option_count; i++)
-        json_object_set_new(options, context->task.options[i].key,
-                            json_string(context->task.options[i].value));
+    for (int i = 0; i < task->option_count; i++)
+        json_object_set_new(options, task->options[i].key, json_string(task->options[i].value));
+    return options;
+}
+
+bool task_options_from_json(TaskSpec *task, json_t *options, Error *error) {
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(options, key, value) {
+        if (!json_is_string(value)) return refuse(error, "the task option '%s' is not text", key);
+        if (!task_spec_set_option(task, key, json_string_value(value), error)) return false;
+    }
+    return true;
+}
+
+static char *about_to_text(const Policy *policy, const PolicyContext *context) {
+    json_t *options = task_options_to_json(&context->task);
     json_t *layers = json_array();
     for (int i = 0; i < policy->layer_count; i++) {
         const PolicyLayer *layer = &policy->layers[i];
@@ -153,14 +167,8 @@ static bool read_about(json_t *about, Policy *shape, PolicyContext *context, Err
         context->action_repeat < 1 || fabs(shape->noise_correlation) >= 1)
         return damaged("its metadata is malformed", error);
     context->frames = frames;
-
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach(options, key, value) {
-        if (!json_is_string(value)) return damaged("a task option is not text", error);
-        if (!task_spec_set_option(&context->task, key, json_string_value(value), error)) return false;
-    }
-    return task_spec_set_name(&context->task, task, error) &&
+    return task_options_from_json(&context->task, options, error) &&
+           task_spec_set_name(&context->task, task, error) &&
            description_from_json(&context->description, description, error) &&
            read_layers(layers, &context->description, shape, error);
 }

@@ -27,3 +27,7 @@ Policy *policy_decode(Bytes bytes, PolicyContext *context, Error *error);
 
 // As policy_decode, from a policy file or a run's folder.
 Policy *policy_load(const char *path, PolicyContext *context, Error *error);
+
+// A task's options as an object of strings. The first returns a new reference.
+json_t *task_options_to_json(const TaskSpec *task);
+bool task_options_from_json(TaskSpec *task, json_t *options, Error *error);
