@@ -54,24 +54,6 @@ const Setting *setting_find(const char *name) {
     return NULL;
 }
 
-// Copies out the `index`th of "a|b|c". False if there are fewer.
-static bool nth_choice(const char *choices, int index, char text[SETTING_TEXT_SIZE]) {
-    for (; index > 0; index--) {
-        choices = strchr(choices, '|');
-        if (!choices) return false;
-        choices++;
-    }
-    snprintf(text, SETTING_TEXT_SIZE, "%.*s", (int)strcspn(choices, "|"), choices);
-    return true;
-}
-
-static int find_choice(const char *choices, const char *text) {
-    char choice[SETTING_TEXT_SIZE];
-    for (int i = 0; nth_choice(choices, i, choice); i++)
-        if (text_same_name(text, choice)) return i;
-    return -1;
-}
-
 static bool parse(Config *config, const Setting *setting, const char *text, Error *error) {
     void *field = (char *)config + setting->offset;
     if (setting->type == SETTING_INTEGER)
@@ -80,7 +62,7 @@ static bool parse(Config *config, const Setting *setting, const char *text, Erro
         return text_to_real(setting->name, text, setting->low, setting->high, field, error);
 
     const bool is_switch = setting->type == SETTING_SWITCH;
-    const int index = find_choice(is_switch ? "false|true|no|yes|off|on|0|1" : setting->choices, text);
+    const int index = text_find_choice(is_switch ? "false|true|no|yes|off|on|0|1" : setting->choices, text);
     if (index < 0)
         return refuse(error, "%s must be one of %s, not '%s'", setting->name, setting->choices, text);
     if (is_switch)
@@ -100,10 +82,10 @@ void config_get(const Config *config, const Setting *setting, char text[SETTING_
         text_from_real(*(const double *)field, text, SETTING_TEXT_SIZE);
         break;
     case SETTING_SWITCH:
-        nth_choice(setting->choices, *(const bool *)field, text);
+        text_nth_choice(setting->choices, *(const bool *)field, text, SETTING_TEXT_SIZE);
         break;
     case SETTING_CHOICE:
-        nth_choice(setting->choices, *(const int *)field, text);
+        text_nth_choice(setting->choices, *(const int *)field, text, SETTING_TEXT_SIZE);
         break;
     }
 }

@@ -16,6 +16,23 @@ bool text_same_name(const char *a, const char *b) {
     return folded(*a) == folded(*b);
 }
 
+bool text_nth_choice(const char *choices, int index, char *out, size_t size) {
+    for (; index > 0; index--) {
+        choices = strchr(choices, '|');
+        if (!choices) return false;
+        choices++;
+    }
+    snprintf(out, size, "%.*s", (int)strcspn(choices, "|"), choices);
+    return true;
+}
+
+int text_find_choice(const char *choices, const char *text) {
+    char choice[64];
+    for (int i = 0; text_nth_choice(choices, i, choice, sizeof choice); i++)
+        if (text_same_name(text, choice)) return i;
+    return -1;
+}
+
 // Levenshtein's distance, over the start of `a` if it is very long.
 static int edit_distance(const char *a, const char *b) {
     enum { LONGEST = 63 };

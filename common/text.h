@@ -18,6 +18,11 @@ void nearest_offer(Nearest *nearest, const char *name);
 // Whether two names are equal but for case, and '-' or ' ' against '_'.
 bool text_same_name(const char *a, const char *b);
 
+// Copies out the `index`th of "a|b|c". False if there are fewer.
+bool text_nth_choice(const char *choices, int index, char *out, size_t size);
+// The index of the choice with the same name as `text`, or -1.
+int text_find_choice(const char *choices, const char *text);
+
 // A number within [low, high], as 500000, 500_000, 5e5, 500k or 0.5M. `name` is for the message.
 bool text_to_real(const char *name, const char *text, double low, double high, double *out, Error *error);
 bool text_to_integer(const char *name, const char *text, double low, double high, int64_t *out, Error *error);
