@@ -1,0 +1,128 @@
+#include "report/curves.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// The bytes in the printable character that `text` starts with, or 0.
+static int printable_length(const unsigned char *text) {
+    static const unsigned smallest[] = {0, 0x20, 0xa0, 0x800, 0x10000};
+    const int length = *text < 0x80 ? 1 : __builtin_clz(~((unsigned)*text << 24));
+    if (length > 4 || (length == 1 && *text >= 0x7f)) return 0;
+    unsigned code = length == 1 ? *text : *text & (0x7fU >> length);
+    for (int i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80) return 0;
+        code = code << 6 | (text[i] & 0x3fU);
+    }
+    const bool is_character = code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) &&
+                              (code < 0xfdd0 || code > 0xfdef) && (code & 0xfffe) != 0xfffe;
+    return is_character && code >= smallest[length] ? length : 0;
+}
+
+char *printable_copy(const char *text) {
+    char *copy = memory_copy_text(text);
+    for (char *c = copy; *c;) {
+        const int length = printable_length((unsigned char *)c);
+        if (length == 0) *c++ = '?';
+        c += length;
+    }
+    return copy;
+}
+
+Curve *curves_add(Curves *curves, const char *source, const char *label, const char *task, const char *seed) {
+    curves->items = memory_reserve(curves->items, &curves->capacity, curves->count + 1, sizeof(Curve));
+    Curve *curve = &curves->items[curves->count++];
+    *curve = (Curve){.source = memory_copy_text(source),
+                     .label = printable_copy(label),
+                     .task = printable_copy(task),
+                     .seed = printable_copy(seed)};
+    return curve;
+}
+
+static void curve_clear(Curve *curve) {
+    free(curve->source);
+    free(curve->label);
+    free(curve->task);
+    free(curve->seed);
+    json_decref(curve->settings);
+    json_decref(curve->changed);
+    free(curve->points);
+}
+
+void curves_prune(Curves *curves) {
+    size_t kept = 0;
+    for (size_t i = 0; i < curves->count; i++) {
+        if (curves->items[i].count > 0)
+            curves->items[kept++] = curves->items[i];
+        else
+            curve_clear(&curves->items[i]);
+    }
+    curves->count = kept;
+}
+
+// Appends a task's curves to `kept`, and leaves them all zero in `curves`.
+static size_t move_task(Curves *curves, const char *task, Curves *kept) {
+    const size_t before = kept->count;
+    for (Curve *curve = curves->items; curve < curves->items + curves->count; curve++) {
+        if (!curve->task || !text_same_name(curve->task, task)) continue;
+        kept->items[kept->count++] = *curve;
+        *curve = (Curve){0};
+    }
+    return kept->count - before;
+}
+
+bool curves_keep_tasks(Curves *curves, const char *list, Error *error) {
+    Curves kept = {memory_new(curves->count, sizeof(Curve)), 0, curves->count};
+    char *copy = memory_copy_text(list);
+    bool ok = true;
+    for (char *rest = copy; ok && rest;) {
+        const char *task = strsep(&rest, ",");
+        task += strspn(task, " ");
+        Nearest nearest = {.typed = task};
+        for (size_t i = 0; i < curves->count; i++)
+            if (curves->items[i].task) nearest_offer(&nearest, curves->items[i].task);
+        ok = move_task(curves, task, &kept) > 0 ||
+             refuse(error, "--tasks: no curve is of '%s'; the nearest is '%s'", task,
+                    nearest.best ? nearest.best : "");
+    }
+    move_task(curves, "", &kept);
+    free(copy);
+    curves_clear(curves);
+    *curves = kept;
+    return ok;
+}
+
+void curves_clear(Curves *curves) {
+    for (size_t i = 0; i < curves->count; i++) curve_clear(&curves->items[i]);
+    free(curves->items);
+    *curves = (Curves){0};
+}
+
+bool curve_append(Curve *curve, Point point) {
+    if (!(fabs(point.x) <= MAX_MAGNITUDE && fabs(point.y) <= MAX_MAGNITUDE)) return false;
+    curve->points = memory_reserve(curve->points, &curve->capacity, curve->count + 1, sizeof point);
+    curve->points[curve->count++] = point;
+    return true;
+}
+
+void curve_cut(Curve *curve, double x) {
+    while (curve->count > 0 && curve->points[curve->count - 1].x > x) curve->count--;
+}
+
+// A window spans two blocks of its own length: it is the tail of one and the head of the next. Nothing is
+// subtracted, so one huge value does not spoil the means that follow it.
+void curve_smooth(Curve *curve, size_t window) {
+    Point *points = curve->points;
+    long double *tails = memory_new(curve->count + 1, sizeof *tails);
+    for (size_t i = curve->count; i-- > 0;) tails[i] = points[i].y + ((i + 1) % window ? tails[i + 1] : 0);
+    long double head = 0;
+    for (size_t i = 0; i < curve->count; i++) {
+        head = points[i].y + (i % window ? head : 0);
+        const long double tail = i >= window && (i + 1) % window ? tails[i + 1 - window] : 0;
+        points[i].y = (double)((head + tail) / (long double)(i < window ? i + 1 : window));
+    }
+    free(tails);
+}
