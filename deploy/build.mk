@@ -91,7 +91,7 @@ $(GENERATED)/%.pb-c.c: proto/%.proto deploy/build.mk .deps/build.done
 
 # fac-toy is fac with the tests' own environments in place of the task catalogue.
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(OUT)/bin/%,$(wildcard tests/unit/test_*.c))
-tests: product $(UNIT_TESTS) $(OUT)/bin/fac-toy $(OUT)/bin/agent-driver
+tests: product $(UNIT_TESTS) $(OUT)/bin/fac-toy $(OUT)/bin/agent-driver $(OUT)/bin/task-driver
 
 $(OUT)/bin/test_%: LIBRARIES += $(shell $(PKG_CONFIG) --libs cmocka)
 $(OUT)/bin/test_%: $(call objects,tests/unit/test_%.c tests/support/unit.c tests/support/toy_tasks.c) \
@@ -101,7 +101,7 @@ $(OUT)/bin/test_%: $(call objects,tests/unit/test_%.c tests/support/unit.c tests
 $(OUT)/bin/fac-toy: $(call objects,$(CLI) tests/support/toy_tasks.c) $(OUT)/libfac.a | $(OUT)/bin/fac
 	$(LINK)
 
-$(OUT)/bin/agent-driver: $(call objects,tests/support/agent_driver.c) $(OUT)/libfac.a | $(OUT)/bin/fac
+$(OUT)/bin/%-driver: $(call objects,tests/support/%_driver.c) $(OUT)/libfac.a | $(OUT)/bin/fac
 	$(LINK)
 
 TIDY := .deps/venv/bin/clang-tidy --quiet

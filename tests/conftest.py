@@ -3,6 +3,12 @@ import pytest
 from tests.support.product import Product
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--thorough", action="store_true", help="compare whole episodes of every task, for 5 seeds"
+    )
+
+
 @pytest.fixture
 def fac(tmp_path):
     product = Product(tmp_path)

@@ -12,7 +12,7 @@ QUICK = ["--frames", 1, "task.time_limit=0.1"]
 
 REFUSALS = [
     ("train cheeta-run", "unknown task 'cheeta-run'; the nearest is 'cheetah-run'"),
-    ("train walker", "the nearest is 'walker-walk'"),
+    ("train walker", "the nearest is 'walker-run'"),
     ("learner hoper-hop", "the nearest is 'hopper-hop'"),
     ("train", "name a task"),
     ("trian cheetah-run", "the nearest is 'train'"),

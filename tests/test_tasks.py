@@ -1,39 +1,31 @@
 """The built-in tasks against dm_control itself."""
 
 import json
-import os
+import subprocess
 
 import numpy as np
 import pytest
 import safetensors
 
-os.environ["MUJOCO_GL"] = "disable"
-import mujoco
-from dm_control import suite
+from tests.support.control_suite import TASKS, flat, load, mujoco, put_near_goal, state
+from tests.support.product import PATIENCE, program
 
-TASKS = ["cartpole-swingup", "cheetah-run", "hopper-hop", "walker-walk"]
-
-
-def load(task, seed):
-    return suite.load(*task.split("-"), task_kwargs=dict(random=seed))
-
-
-def flat(timestep):
-    return np.concatenate([np.ravel(value) for value in timestep.observation.values()])
+SEEDS = [0, 1, 2, 12345, 2**32 - 1]
+TRUNCATED = 1  # of EpisodeEnd
 
 
 def assert_close(got, expected):
     np.testing.assert_allclose(got, expected, rtol=1e-6, atol=1e-6)
 
 
-def compare_episode(fac, task, seed, act):
+def compare_episode(fac, task, environment, seed, act, frames=1000):
     """Plays dm_control's episode with act(observation), then fac's with the same actions. Returns the return.
 
     Both load the same MuJoCo, so their states stay the same throughout, and no step needs to be set up anew.
     """
-    environment = load(task, seed)
+    environment.task.random.seed(seed)
     steps, actions = [environment.reset()], []
-    while not steps[-1].last():
+    for _ in range(frames):
         actions.append(np.asarray(act(flat(steps[-1])), float).tolist())
         steps.append(environment.step(actions[-1]))
     (fac.folder / "actions.json").write_text(json.dumps(actions))
@@ -42,7 +34,7 @@ def compare_episode(fac, task, seed, act):
         for line in fac("rollout", task, "--seed", seed, "--actions", "actions.json").out.splitlines()
     ]
 
-    assert len(lines) == len(steps) == 1001
+    assert len(lines) == len(steps)
     assert list(lines[0]) == ["observation"]
     assert_close([line["observation"] for line in lines], [flat(step) for step in steps])
     assert_close([line["reward"] for line in lines[1:]], [step.reward for step in steps[1:]])
@@ -51,15 +43,77 @@ def compare_episode(fac, task, seed, act):
     return sum(step.reward for step in steps[1:])
 
 
-@pytest.mark.parametrize("task", TASKS)
-def test_resets_and_whole_episodes_match(fac, task):
-    size, random = load(task, 0).action_spec().shape, np.random.default_rng(0)
-    # Some actions are out of range, as a user's may be.
-    returns = [
-        compare_episode(fac, task, seed, lambda _: random.uniform(-1.2, 1.2, size))
-        for seed in (0, 1, 2, 12345, 2**32 - 1)
+def record(task, environment, seed, frames, given, expected):
+    """Plays dm_control with random actions, and moves it near its goal ten times. Returns the rewards."""
+    random, spec, physics = np.random.default_rng(seed), environment.action_spec(), environment.physics
+    environment.task.random.seed(seed)
+    given.append([seed, frames])
+    expected.append(flat(environment.reset()))
+    nearness, gap, rewards = [0, 0.01, 0.03, 0.1, 0.3, 0, 0.02, 0.06, 0.2, 0.8], frames // 10 or 1, []
+    for frame in range(frames):
+        if frame % gap == gap - 1:
+            put_near_goal(task, physics, random, nearness[frame // gap])
+        # Some actions are out of range, as a user's may be, and some are gentle enough for the reward.
+        action = random.choice([0.1, 1.2]) * random.uniform(spec.minimum, spec.maximum)
+        given += [state(physics), action]
+        step = environment.step(action)
+        expected += [flat(step), [step.reward, TRUNCATED * step.last()]]
+        rewards.append(step.reward)
+    return rewards
+
+
+def compare_steps(task, environment, episodes, *options, variant="release"):
+    """Each of fac's steps starts from dm_control's state. `episodes` are pairs of a seed and a length."""
+    given, expected = [], []
+    rewards = [
+        reward for episode in episodes for reward in record(task, environment, *episode, given, expected)
     ]
-    assert max(returns) > 0
+    done = subprocess.run(
+        [*program("task-driver", variant), task, *options],
+        input=np.concatenate(given, dtype=float).tobytes(),
+        capture_output=True,
+        timeout=PATIENCE,
+    )
+    assert done.returncode == 0, done.stderr
+    got, expected = np.frombuffer(done.stdout), np.concatenate(expected)
+    assert_close(got, expected)
+    return np.array(rewards), np.max(np.abs(got - expected) / (1 + np.abs(expected)))
+
+
+def numpy_fuses():
+    """On some CPUs NumPy's norm rounds otherwise, so a reset's quaternion has another last bit, which grows."""
+    quaternions = np.random.default_rng(0).normal(size=(100, 4))
+    return any(np.linalg.norm(q) != np.sqrt(sum(q * q)) for q in quaternions)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_task_matches_dm_control(fac, task, pytestconfig):
+    thorough = pytestconfig.getoption("thorough")
+    environment = load(task, 0)
+    episodes = [(seed, 1000 if thorough else 20) for seed in SEEDS]
+    # More resets, for the branches that are seldom taken.
+    rewards, error = compare_steps(task, environment, episodes + [(seed, 0) for seed in range(100, 130)])
+    print(f"\n{task}: error {error:.1e}; rewards from {rewards.min():.2f} to {rewards.max():.2f}")
+    assert rewards.max() > 0.9 and np.ptp(rewards) > 0.2
+
+    # Left to itself it does not drift, since the physics has the very same bits.
+    random, spec = np.random.default_rng(0), environment.action_spec()
+    frames = 200 if task.startswith("dog") and not thorough else 1000
+    if task.startswith(("fish", "humanoid", "quadruped")) and numpy_fuses():
+        frames = 10
+    for seed in SEEDS if thorough else SEEDS[:1]:
+        compare_episode(
+            fac, task, environment, seed, lambda _: random.uniform(spec.minimum, spec.maximum), frames
+        )
+
+    fields = [(name, int(np.prod(spec.shape))) for name, spec in environment.observation_spec().items()]
+    sizes = dict(name=task, observations=sum(size for _, size in fields), actions=spec.shape[0])
+    assert sizes in fac.json("tasks")
+
+
+@pytest.mark.parametrize("task", ["dog-walk", "finger-spin", "quadruped-run", "swimmer-swimmer6"])
+def test_the_model_with_its_visuals_plays_the_same_under_the_sanitizers(task):
+    compare_steps(task, load(task, 0), [(3, 20)], "visuals", variant="asan")
 
 
 def numpy_policy(path):
@@ -99,11 +153,11 @@ def test_a_short_run_learns_a_policy_that_works_in_dm_control(fac, task, least):
     fac("train", task, "--frames", "100k", "--out", "run")
     act, about = numpy_policy(fac.folder / "run/policy.safetensors")
     report = fac.json("eval", "run", "--episodes", 3, "--seed", 5)
-    returns = [compare_episode(fac, task, seed, act) for seed in report["seeds"]]
+    environment = load(task, 0)
+    returns = [compare_episode(fac, task, environment, seed, act) for seed in report["seeds"]]
     assert report["seeds"][0] == 5
     assert min(report["mean"], np.mean(returns), fac.metrics("run")[-1]["eval_return"]) >= least
 
-    environment = load(task, 0)
     description = about["description"]
     assert description["control_period"] == environment.control_timestep()
     fields = [(name, int(np.prod(spec.shape))) for name, spec in environment.observation_spec().items()]
@@ -111,9 +165,6 @@ def test_a_short_run_learns_a_policy_that_works_in_dm_control(fac, task, least):
 
 
 def test_the_list_of_tasks_and_the_version(fac):
-    shapes = [(load(task, 0), task) for task in TASKS]
-    assert fac.json("tasks") == [
-        dict(name=task, observations=len(flat(env.reset())), actions=env.action_spec().shape[0])
-        for env, task in shapes
-    ]
+    assert len(TASKS) == 34
+    assert sorted(task["name"] for task in fac.json("tasks")) == TASKS
     assert f"MuJoCo {mujoco.__version__}\n" in fac("--version").out

@@ -5,9 +5,8 @@
 #include "actor/tasks/physics.h"
 #include "actor/tasks/suite/catalog.h"
 #include "actor/tasks/suite/numpy_random.h"
-#include "actor/tasks/suite/tolerance.h"
 
-enum { MAX_SUITE_FIELDS = 8, MAX_SUITE_NAMES = 8 };
+enum { MAX_SUITE_FIELDS = 9, MAX_SUITE_NAMES = 16 };
 
 typedef struct Suite Suite;
 
@@ -15,20 +14,40 @@ typedef struct {
     const char *model;     // its file among the installed models
     double time_limit;     // seconds
     double control_period; // seconds; 0 is the model's time step
-    struct {
-        const char *name;
-        int size;
-    } fields[MAX_SUITE_FIELDS];
-    // The parts of the model that the task reads. Suite.at has their ids, and a sensor's address.
+    // The parts of the model that the tasks read. Suite.at has their ids, and a sensor's address. Sensors,
+    // sites and geoms that are not here may be left out of the model.
     struct {
         mjtObj type;
         const char *name;
     } names[MAX_SUITE_NAMES];
+    // Changes the model before it is compiled, given the task's parameter. It may be NULL.
+    void (*edit)(mjSpec *spec, double parameter);
+} SuiteDomain;
 
+typedef struct {
+    int actions;
+    struct {
+        const char *name;
+        int size;
+    } fields[MAX_SUITE_FIELDS];
+} SuiteShape;
+
+typedef struct {
+    const SuiteDomain *domain;
+    const SuiteShape *shape;
     void (*initialise)(Suite *suite);
     void (*observe)(const Suite *suite, double *observation);
     double (*reward)(const Suite *suite);
+    double parameter; // what sets it apart from its neighbours: a speed, a target's size
 } SuiteTask;
+
+// A Task, from its name and the members of its SuiteTask.
+#define SUITE_TASK(name, ...)                                                                                \
+    {                                                                                                        \
+        name, suite_create, &(const SuiteTask) {                                                             \
+            __VA_ARGS__                                                                                      \
+        }                                                                                                    \
+    }
 
 struct Suite {
     Environment environment;
@@ -36,25 +55,14 @@ struct Suite {
     Physics physics;
     NumpyRandom random;
     ptrdiff_t at[MAX_SUITE_NAMES];
+    double noted[2]; // by `initialise`, for the rest of the episode
     double reward_scale, reward_offset;
     int substeps;
+    int disabled; // the model's own flags
     int64_t frame, frame_limit;
 };
 
-// Task.create, for a definition that is a SuiteTask.
 Environment *suite_create(const Task *task, const TaskSpec *spec, Error *error);
 
-// Draws each limited hinge and slide within its range, and each other hinge around the circle if
-// `free_hinges`.
-void suite_randomise_joints(Suite *suite, bool free_hinges);
-
-// These append to an observation, and return its new end.
-double *suite_put(double *out, const mjtNum *values, mjtSize count);
-double *suite_put_velocity(double *out, const Suite *suite);
-
-// Elements of a body's orientation matrix.
-enum { XX = 0, XZ = 2, ZZ = 8 };
-
-static inline double suite_orientation(const Suite *suite, ptrdiff_t body, int element) {
-    return suite->physics.data->xmat[9 * body + element];
-}
+// A task's sizes, without loading its model. False if it is not of the suite.
+bool suite_sizes(const Task *task, int *observations, int *actions);
