@@ -1,0 +1,80 @@
+"""Times each built-in task beside EnvPool's, on one thread, with uniform random actions and whole episodes.
+
+    make bench-tasks [ARGS='--tasks cheetah-run dog-run']
+
+Both are timed by the CPU time that they use. fac's figure is that of `fac check`, which also looks at every
+number. EnvPool's is the best that one thread could do: only its worker is counted, not the Python that feeds
+it, and a batch is large enough to hide the waking of the worker.
+"""
+
+import argparse
+import json
+import math
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import envpool  # type: ignore[import-not-found]
+import numpy as np
+
+FAC = "build/fac"
+EPISODE_FRAMES = 1000
+BATCH_SECONDS = 0.0007
+
+
+def fac(*words: str) -> Any:  # noqa: ANN401
+    return json.loads(subprocess.run([FAC, *words, "--json"], capture_output=True, text=True).stdout)
+
+
+def time_fac(task: str, episodes: int) -> float:
+    return float(fac("check", task, "--episodes", str(episodes))["frames_per_cpu_second"])
+
+
+def small_assets(folder: Path) -> str:
+    """EnvPool's models with tiny textures, which it would otherwise take 40 ms to draw for each environment."""
+    models = Path("mujoco/assets_dmc")
+    shutil.copytree(Path(envpool.make_spec("CheetahRun-v1").config.base_path) / models, folder / models)
+    for path in (folder / models).rglob("*.xml"):
+        path.write_text(re.sub(r'width="\d+"\s+height="\d+"', 'width="2" height="2"', path.read_text()))
+    return str(folder)
+
+
+def worker_seconds() -> float:
+    return time.process_time() - time.thread_time()
+
+
+def time_envpool(task: str, episodes: int, assets: str) -> float:
+    name = "".join(word.capitalize() for word in re.split("[-_]", task)) + "-v1"
+    pool = envpool.make_dm(name, num_envs=episodes, num_threads=1, base_path=assets)
+    spec = pool.action_spec()
+    actions = np.random.default_rng(0).uniform(spec.minimum, spec.maximum, (EPISODE_FRAMES, episodes, *spec.shape))
+    start = worker_seconds()
+    pool.reset()
+    for action in actions:
+        step = pool.step(action)
+    seconds = worker_seconds() - start
+    assert step.last().all()
+    return episodes * EPISODE_FRAMES / seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--tasks", nargs="+", default=[task["name"] for task in fac("tasks")])
+    args = parser.parse_args()
+    print("| task | fac, frames a second | EnvPool | ratio |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        assets = small_assets(Path(folder))
+        for task in args.tasks:
+            ours = time_fac(task, 1)
+            episodes = min(math.ceil(ours * BATCH_SECONDS), 256)
+            ours = time_fac(task, episodes)
+            theirs = time_envpool(task, episodes, assets)
+            print(f"| {task} | {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
