@@ -10,9 +10,12 @@ typedef struct {
     Environment environment;
     bool matching;
     double length, terminal, faults, repeatable, sleep;
-    uint64_t seed;
+    double flaw;
+    uint64_t seed, resets;
     int frame;
 } Toy;
+
+static _Thread_local uint64_t latest_seed; // of any toy
 
 static double draw(const Toy *toy, uint64_t which) {
     return random_uniform(random_key(random_key(toy->seed, (uint64_t)toy->frame), which));
@@ -34,10 +37,21 @@ static bool reset(Environment *environment, const Reset *from, double *observati
     (void)error;
     Toy *toy = (Toy *)environment;
     if (toy->sleep > 0 && !from->evaluation && from->frames == 0) usleep((useconds_t)(toy->sleep * 1e6));
-    toy->seed = from->seed;
+    toy->seed = latest_seed = from->seed;
+    toy->resets++;
+    if (toy->flaw == FLAW_FIXED_SEED) toy->seed = 0;
+    if (toy->flaw == FLAW_OWN_SEED) toy->seed = toy->resets;
     toy->frame = 0;
     observe(toy, observation);
     return true;
+}
+
+static bool spoil(Toy *toy, Frame *frame, Error *error) {
+    if (toy->flaw == FLAW_DRIFT) frame->reward += (double)toy->resets;
+    if (toy->flaw == FLAW_SHARED) toy->seed = latest_seed;
+    if (toy->flaw == FLAW_REWARD && toy->frame == 3) frame->reward = -INFINITY;
+    if (toy->flaw == FLAW_FALLS && draw(toy, 2) < 0.2) frame->end = EPISODE_TERMINATED;
+    return toy->flaw != FLAW_ERROR || toy->frame < 3 || fail(error, "the caf\xe9 is shut");
 }
 
 static bool step(Environment *environment, const double *action, Frame *frame, Error *error) {
@@ -54,7 +68,7 @@ static bool step(Environment *environment, const double *action, Frame *frame, E
     }
     if (++toy->frame >= toy->length) frame->end = toy->terminal > 0 ? EPISODE_TERMINATED : EPISODE_TRUNCATED;
     observe(toy, frame->observation);
-    return true;
+    return spoil(toy, frame, error);
 }
 
 static void destroy(Environment *environment) {
@@ -66,11 +80,9 @@ static Environment *create(const Task *task, const TaskSpec *spec, Error *error)
                .matching = task == &toy_match,
                .length = 20,
                .repeatable = 1};
-    const TaskOption options[] = {{"length", &toy.length, 1, 1e9},
-                                  {"terminal", &toy.terminal, 0, 1},
-                                  {"faults", &toy.faults, 0, 1},
-                                  {"repeatable", &toy.repeatable, 0, 1},
-                                  {"sleep", &toy.sleep, 0, 60}};
+    const TaskOption options[] = {{"length", &toy.length, 1, 1e9},       {"terminal", &toy.terminal, 0, 1},
+                                  {"flaw", &toy.flaw, 0, FLAW_ERROR},    {"faults", &toy.faults, 0, 1},
+                                  {"repeatable", &toy.repeatable, 0, 1}, {"sleep", &toy.sleep, 0, 60}};
     if (!task_read_options(spec, options, COUNT(options), error)) return NULL;
 
     Description *description = &toy.environment.description;
