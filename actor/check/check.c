@@ -35,10 +35,10 @@ static void survey(Probe *probe, Episode episode, int64_t longest) {
     note_observation(probe);
     while (probe->frame.end == EPISODE_OPEN) {
         if (probe->frames == longest) {
-            found(report, FOUND_ENDLESS, FAULT,
-                  "episode %" PRId64 " had not ended after %" PRId64
-                  " frames; give the task a time limit, or raise --longest",
-                  episode.number, longest);
+            probe_found(report, FOUND_ENDLESS, FAULT,
+                        "episode %" PRId64 " had not ended after %" PRId64
+                        " frames; give the task a time limit, or raise --longest",
+                        episode.number, longest);
             return;
         }
         if (!probe_step(probe)) return;
@@ -88,13 +88,13 @@ static void judge_reward(CheckReport *report) {
     const double reward = report->reward.low;
     if (reward != report->reward.high || report->frames < 2) return;
     if (report->terminated > 0 && report->returns.low < report->returns.high)
-        found(report, FOUND_CONSTANT_REWARD, WARNING,
-              "the reward never changes from %g, so only an episode's length can be learnt", reward);
+        probe_found(report, FOUND_CONSTANT_REWARD, WARNING,
+                    "the reward never changes from %g, so only an episode's length can be learnt", reward);
     else
-        found(report, FOUND_CONSTANT_REWARD, FAULT,
-              "the reward never changes: it was %g in all %" PRId64
-              " frames; if it is sparse, random actions do not find it",
-              reward, report->frames);
+        probe_found(report, FOUND_CONSTANT_REWARD, FAULT,
+                    "the reward never changes: it was %g in all %" PRId64
+                    " frames; if it is sparse, random actions do not find it",
+                    reward, report->frames);
 }
 
 static void judge_observations(CheckReport *report, const Description *description) {
@@ -104,9 +104,9 @@ static void judge_observations(CheckReport *report, const Description *descripti
         if (report->observations[i].low == report->observations[i].high && constant++ == 0)
             probe_element_name(description, i, first);
     if (constant > 0 && report->frames > 1)
-        found(report, FOUND_CONSTANT_OBSERVATION, WARNING,
-              "%d of the %d observations never changed; the first is %s", constant,
-              description->observation_size, first);
+        probe_found(report, FOUND_CONSTANT_OBSERVATION, WARNING,
+                    "%d of the %d observations never changed; the first is %s", constant,
+                    description->observation_size, first);
 }
 
 void check_task(Environment *environment, const TaskSpec *task, const CheckPlan *plan, CheckReport *report) {

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-void found(CheckReport *report, FindingKind kind, Severity severity, const char *format, ...) {
+void probe_found(CheckReport *report, FindingKind kind, Severity severity, const char *format, ...) {
     Finding *finding = &report->findings[kind];
     if (finding->severity >= severity) return;
     finding->severity = severity;
@@ -41,8 +41,8 @@ void probe_element_name(const Description *description, int element, char name[E
 static bool went_wrong(Probe *probe, FindingKind kind, const Error *error) {
     char when[32] = "its reset";
     if (probe->frames > 0) snprintf(when, sizeof when, "frame %" PRId64, probe->frames);
-    found(probe->report, kind, FAULT, "in episode %" PRId64 ", at %s: %s", probe->episode.number, when,
-          error->message);
+    probe_found(probe->report, kind, FAULT, "in episode %" PRId64 ", at %s: %s", probe->episode.number, when,
+                error->message);
     return false;
 }
 

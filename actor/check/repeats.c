@@ -40,12 +40,12 @@ Trace repeats_trace(Probe *probe, Episode episode, Probe *neighbour) {
 static bool repeats(Probe *probe, Episode episode, Trace first) {
     const Trace again = repeats_trace(probe, episode, NULL);
     if (again.sound && again.start != first.start)
-        found(probe->report, FOUND_SEED_IGNORED, FAULT,
-              "the reset ignores its seed: the same seed gave two different first observations");
+        probe_found(probe->report, FOUND_SEED_IGNORED, FAULT,
+                    "the reset ignores its seed: the same seed gave two different first observations");
     else if (again.whole != first.whole)
-        found(probe->report, FOUND_NOT_REPEATABLE,
-              probe->environment->description.repeatable ? FAULT : WARNING,
-              "the same seed and actions gave two different episodes, so runs will not repeat bit for bit");
+        probe_found(
+            probe->report, FOUND_NOT_REPEATABLE, probe->environment->description.repeatable ? FAULT : WARNING,
+            "the same seed and actions gave two different episodes, so runs will not repeat bit for bit");
     return again.whole == first.whole;
 }
 
@@ -66,18 +66,20 @@ static void check_independence(Probe *probe, const TaskSpec *task, const CheckPl
     Error error;
     Environment *environment = environment_new(task, &error);
     if (!environment) {
-        found(probe->report, FOUND_SHARED_STATE, FAULT, "a second environment cannot be made: %s",
-              error.message);
+        probe_found(probe->report, FOUND_SHARED_STATE, FAULT, "a second environment cannot be made: %s",
+                    error.message);
         return;
     }
     Probe *second = probe_new(environment, probe->report);
     probe->episode = probe_episode(plan, 1);
     if (!description_equal(&environment->description, &probe->environment->description))
-        found(probe->report, FOUND_SHARED_STATE, FAULT, "a second environment describes itself differently");
+        probe_found(probe->report, FOUND_SHARED_STATE, FAULT,
+                    "a second environment describes itself differently");
     else if (first.sound && repeats_trace(second, probe_episode(plan, 0), probe).whole != first.whole)
-        found(probe->report, FOUND_SHARED_STATE, environment->description.repeatable ? FAULT : WARNING,
-              "an episode changed when a second environment played it, in turns with the first: they share "
-              "state, such as a global variable or random generator");
+        probe_found(
+            probe->report, FOUND_SHARED_STATE, environment->description.repeatable ? FAULT : WARNING,
+            "an episode changed when a second environment played it, in turns with the first: they share "
+            "state, such as a global variable or random generator");
     free(second);
     environment_destroy(&environment);
 }
@@ -86,10 +88,10 @@ void repeats_check(Probe *probe, const TaskSpec *task, const CheckPlan *plan, Tr
     // Nothing can be learnt from a difference unless the episode is otherwise the same.
     first.sound = first.sound && repeats(probe, probe_episode(plan, 0), first);
     if (first.sound && !matter(probe, plan, first, true))
-        found(probe->report, FOUND_SEED_IGNORED, FAULT,
-              "the reset ignores its seed: %d seeds all gave the same episode", TRIES + 1);
+        probe_found(probe->report, FOUND_SEED_IGNORED, FAULT,
+                    "the reset ignores its seed: %d seeds all gave the same episode", TRIES + 1);
     if (first.sound && !matter(probe, plan, first, false))
-        found(probe->report, FOUND_ACTIONS_IGNORED, WARNING,
-              "the actions changed nothing in an episode's first %d frames", TRACED_FRAMES);
+        probe_found(probe->report, FOUND_ACTIONS_IGNORED, WARNING,
+                    "the actions changed nothing in an episode's first %d frames", TRACED_FRAMES);
     check_independence(probe, task, plan, first);
 }
