@@ -2,7 +2,7 @@
 # make demo   the same, then trains cheetah-run
 # make test   the same, then every test
 # make lint   the formatters' and linters' checks; `make format` applies the formatters
-# make bench  times the update beside JAX and PyTorch
+# make bench  times the update beside JAX and PyTorch; `make bench-tasks` times the tasks beside EnvPool
 export PATH := $(PATH):$(CURDIR)/.deps/env/bin
 VENV := .deps/venv/bin
 BUILD := $(MAKE) --no-print-directory -f deploy/build.mk -j$(shell nproc)
@@ -39,6 +39,15 @@ format: .deps/lint.done
 
 bench: all .deps/bench.done
 	$(VENV)/python -m bench.update $(ARGS)
+
+.PHONY: bench-tasks
+bench-tasks: all .deps/envpool.done
+	.deps/envpool/bin/python -m bench.tasks $(ARGS)
+
+.deps/envpool.done: deploy/requirements/envpool.txt .deps/build.done
+	$(VENV)/python -m venv .deps/envpool
+	.deps/envpool/bin/python -m pip --quiet --disable-pip-version-check install -r $<
+	@touch $@
 
 clean:
 	rm -rf build

@@ -23,15 +23,15 @@ import numpy as np
 
 FAC = "build/fac"
 EPISODE_FRAMES = 1000
-BATCH_SECONDS = 0.0007
+BATCH_SECONDS = 0.0005
 
 
 def fac(*words: str) -> Any:  # noqa: ANN401
     return json.loads(subprocess.run([FAC, *words, "--json"], capture_output=True, text=True).stdout)
 
 
-def time_fac(task: str, episodes: int) -> float:
-    return float(fac("check", task, "--episodes", str(episodes))["frames_per_cpu_second"])
+def time_fac(task: str, *options: str) -> float:
+    return float(fac("check", task, *options)["frames_per_cpu_second"])
 
 
 def small_assets(folder: Path) -> str:
@@ -51,7 +51,9 @@ def time_envpool(task: str, episodes: int, assets: str) -> float:
     name = "".join(word.capitalize() for word in re.split("[-_]", task)) + "-v1"
     pool = envpool.make_dm(name, num_envs=episodes, num_threads=1, base_path=assets)
     spec = pool.action_spec()
-    actions = np.random.default_rng(0).uniform(spec.minimum, spec.maximum, (EPISODE_FRAMES, episodes, *spec.shape))
+    actions = np.random.default_rng(0).uniform(
+        spec.minimum, spec.maximum, (EPISODE_FRAMES, episodes, *spec.shape)
+    )
     start = worker_seconds()
     pool.reset()
     for action in actions:
@@ -62,16 +64,17 @@ def time_envpool(task: str, episodes: int, assets: str) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--tasks", nargs="+", default=[task["name"] for task in fac("tasks")])
     args = parser.parse_args()
     print("| task | fac, frames a second | EnvPool | ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         assets = small_assets(Path(folder))
         for task in args.tasks:
-            ours = time_fac(task, 1)
-            episodes = min(math.ceil(ours * BATCH_SECONDS), 256)
-            ours = time_fac(task, episodes)
+            episodes = min(math.ceil(time_fac(task, "--longest", "200") * BATCH_SECONDS), 256)
+            ours = time_fac(task, "--episodes", str(episodes))
             theirs = time_envpool(task, episodes, assets)
             print(f"| {task} | {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.2f} |", flush=True)
 
