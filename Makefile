@@ -1,13 +1,14 @@
 # make        sets up what is missing and builds build/fac
 # make demo   the same, then trains cheetah-run
 # make test   the same, then every test
+# make video  sets up ffmpeg and a software OpenGL, for `fac eval --video`
 # make lint   the formatters' and linters' checks; `make format` applies the formatters
 # make bench  times the update beside JAX and PyTorch; `make bench-tasks` times the tasks beside EnvPool
 export PATH := $(PATH):$(CURDIR)/.deps/env/bin
 VENV := .deps/venv/bin
 BUILD := $(MAKE) --no-print-directory -f deploy/build.mk -j$(shell nproc)
 
-.PHONY: all demo test lint format bench clean
+.PHONY: all demo video test lint format bench clean
 .NOTPARALLEL:
 
 all: .deps/build.done
@@ -17,7 +18,9 @@ demo: all
 	@run=runs/demo-$$(date +%Y%m%d-%H%M%S) && set -x && \
 	build/fac train cheetah-run --out $$run && build/fac eval $$run
 
-test: all .deps/test.done
+video: all .deps/video.done
+
+test: video .deps/test.done
 	@$(BUILD) tests
 	@$(BUILD) tests VARIANT=asan
 	@$(BUILD) tests VARIANT=tsan
@@ -54,6 +57,10 @@ clean:
 
 .deps/build.done: $(patsubst %,deploy/requirements/%.txt,build conda debian openblas)
 	@deploy/setup.sh build
+	@touch $@
+
+.deps/video.done: .deps/build.done
+	@deploy/setup.sh video
 	@touch $@
 
 .deps/%.done: deploy/requirements/%.txt .deps/build.done

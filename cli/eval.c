@@ -1,5 +1,6 @@
 #include "actor/evaluation.h"
 #include "cli/command.h"
+#include "cli/recording.h"
 #include "common/log.h"
 #include "common/policy_file.h"
 #include "common/random.h"
@@ -17,12 +18,14 @@ static uint32_t episode_seed(int64_t seed, int64_t episode) {
                                    : random_key(random_root(seed, RANDOM_EVAL_COMMAND), (uint64_t)episode));
 }
 
-static void play(const Arguments *arguments, Evaluation first, Request request) {
+static bool play(const Arguments *arguments, Evaluation first, Request request, Recording *recording,
+                 Error *error) {
     const bool json = arguments_get(arguments, "json");
     json_t *report =
         json_pack("{s[] sf sI s[]}", "returns", "mean", 0.0, "member", (json_int_t)request.member, "seeds");
     double mean = 0;
-    for (int64_t episode = 0; episode < request.episodes; episode++) {
+    bool ok = true;
+    for (int64_t episode = 0; ok && episode < request.episodes; episode++) {
         Evaluation evaluation = first;
         evaluation.reset.seed = episode_seed(request.seed, episode);
         evaluation_advance(&evaluation, INT64_MAX);
@@ -34,15 +37,29 @@ static void play(const Arguments *arguments, Evaluation first, Request request) 
         json_array_append_new(json_object_get(report, "seeds"),
                               json_integer((json_int_t)evaluation.reset.seed));
         if (!json) printf("seed %10" PRIu64 "  return %.6g\n", evaluation.reset.seed, evaluation.total);
+        ok = recording_end_episode(recording, error);
     }
+    ok = ok && recording_save(recording, error);
     json_object_set_new(report, "mean", json_real(mean));
-    if (json) print_json(json_incref(report));
-    if (!json) printf("mean %.6g, by member %" PRId64 "\n", mean, request.member);
+    if (ok && json) print_json(json_incref(report));
+    if (ok && !json) printf("mean %.6g, by member %" PRId64 "\n", mean, request.member);
     json_decref(report);
+    return ok;
+}
+
+static bool check_task(const PolicyContext *context, const Description *task, const char *path,
+                       Error *error) {
+    const bool ok =
+        description_fits(&context->description, task, error) &&
+        (description_equal(&context->description, task) ||
+         refuse(error, "it was trained on a task with other observations, actions or control period"));
+    if (!ok) error_prefix(error, "the policy %s does not fit %s", path, context->task.name);
+    return ok;
 }
 
 static bool evaluate(const Arguments *arguments, const Policy *policy, PolicyContext *context, Error *error) {
-    Request request = {.episodes = 10, .member = context->best_member};
+    Request request = {.episodes = arguments_get(arguments, "video") ? 1 : 10,
+                       .member = context->best_member};
     const char *task = arguments_get(arguments, "task");
     task_spec_permit_registered(&context->task);
     if ((task && !task_spec_choose(&context->task, task, error)) ||
@@ -53,18 +70,18 @@ static bool evaluate(const Arguments *arguments, const Policy *policy, PolicyCon
         return false;
     Player *player = player_new(&context->task, context->action_repeat, error);
     if (!player) return false;
-    const bool fits = description_equal(&player->environment->description, &context->description);
-    if (fits)
-        play(arguments,
-             (Evaluation){.player = player,
-                          .policy = policy,
-                          .member = (int)request.member,
-                          .reset = {.evaluation = true, .frames = context->frames}},
-             request);
+    Recording *recording =
+        check_task(context, &player->environment->description, arguments->operands[0], error)
+            ? recording_new(arguments, player, context, error)
+            : NULL;
+    const Evaluation first = {.player = player,
+                              .policy = policy,
+                              .member = (int)request.member,
+                              .reset = {.evaluation = true, .frames = context->frames}};
+    const bool ok = recording && play(arguments, first, request, recording, error);
+    recording_destroy(&recording);
     player_destroy(&player);
-    return fits ||
-           refuse(error, "the policy was trained on a %s with other observations, actions or control period",
-                  context->task.name);
+    return ok;
 }
 
 static int run(const Arguments *arguments, Error *error) {
@@ -82,11 +99,15 @@ const Command eval_command = {
     .operand = "DIR|POLICY",
     .summary = "Play noise-free episodes with a trained policy",
     .example = "fac eval runs/cheetah --episodes 20",
-    .options = {{"episodes", "N", "how many (default: 10)", false},
+    .options = {{"episodes", "N", "how many (default: 10, or 1 with --video)", false},
                 {"seed", "S", "of the first episode; the others' follow from it (default: 0)", false},
                 {"member", "K", "which member plays, from 0 (default: the best in the run's last evaluation)",
                  false},
                 {"task", "TASK", "play in this one; a plug-in or a Python module must be named here", false},
+                {"video", "FILE", "film the episodes, in real time, as FILE.mp4 or FILE.gif", false},
+                {"camera", "NAME", "of the video (default: the model's tracking camera)", false},
+                {"size", "WxH", "of the video (default: 640x480, or 320x240 for a GIF)", false},
+                {"record", "DIR", "write the episodes as a Minari dataset, for example for --demos", false},
                 JSON_OPTION},
     .assigns = ASSIGNS_TASK_OPTIONS,
     .run = run,

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs what fac needs into .deps/. The Makefile calls it; docs/setup.md explains it.
 #   setup.sh build        the libraries and the task models
+#   setup.sh video        ffmpeg and a software OpenGL, which only `fac eval --video` needs
 #   setup.sh python NAME  deploy/requirements/NAME.txt, into the virtual environment .deps/venv
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -11,8 +12,17 @@ mapfile -t debian_packages <deploy/requirements/debian.txt
 
 say() { echo "setup: $*" >&2; }
 
+conda_client() { command -v micromamba || command -v mamba || command -v conda; }
+
+# conda_create NAME PACKAGE...: a fresh environment in .deps/NAME.
+conda_create() {
+    rm -rf "${deps:?}/$1"
+    say "installing packages from conda-forge into .deps/$1"
+    "$(conda_client)" create --quiet --yes --prefix "$deps/$1" --override-channels --channel conda-forge \
+        "${@:2}" >&2
+}
+
 install_with_conda() {
-    rm -rf "$deps/env"
     if ! command -v "${CC:-cc}" >/dev/null; then
         [[ $deps != *" "* ]] || {
             say "there is no C compiler, and conda's cannot run from a path with spaces. Move the checkout."
@@ -20,21 +30,17 @@ install_with_conda() {
         }
         conda_packages+=(gcc=14 binutils)
     fi
-    say "installing libraries from conda-forge into .deps/env"
-    "$1" create --quiet --yes --prefix "$deps/env" --override-channels --channel conda-forge \
-        "${conda_packages[@]}" >&2
+    conda_create env "${conda_packages[@]}"
     python=$deps/env/bin/python3
     font=$deps/env/fonts/DejaVuSans.ttf
 }
 
-install_with_apt() {
+apt_install() {
     local missing=() root=() package
-    for package in "${debian_packages[@]}"; do
+    for package in "$@"; do
         [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
             missing+=("$package")
     done
-    python=/usr/bin/python3
-    font=/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
     ((${#missing[@]})) || return 0
     say "installing Debian packages: ${missing[*]}"
     if ((EUID != 0)); then
@@ -50,18 +56,17 @@ install_with_apt() {
 }
 
 install_base() {
-    local client
-    for client in micromamba mamba conda; do
-        if command -v "$client" >/dev/null; then
-            install_with_conda "$client"
-            return
-        fi
-    done
+    if conda_client >/dev/null; then
+        install_with_conda
+        return
+    fi
     command -v apt-get >/dev/null || {
         say "found neither a conda client (micromamba, mamba, conda) nor apt-get. Install one of them."
         exit 1
     }
-    install_with_apt
+    apt_install "${debian_packages[@]}"
+    python=/usr/bin/python3
+    font=/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
 }
 
 # describe NAME VERSION CFLAGS LIBS [PREFIX]: the pkg-config file of a library in .deps/PREFIX.
@@ -129,6 +134,14 @@ build)
     [[ ! -d $deps/env ]] || describe_conda_libraries
     cp "$font" "$deps/share/fac"
     ;;
+video)
+    # Mesa 25.0 is the last with OSMesa, and later builds of ffmpeg bring three times as much.
+    if conda_client >/dev/null; then
+        conda_create video ffmpeg=4.4.2 mesalib=25.0.5
+    else
+        apt_install ffmpeg libosmesa6
+    fi
+    ;;
 python)
     say "installing the Python packages for '$2' into .deps/venv"
     pip install -r "deploy/requirements/$2.txt"
@@ -136,7 +149,7 @@ python)
     [[ $2 != test ]] || pip install --no-deps "dm-control==$(pinned dm-control)"
     ;;
 *)
-    say "usage: setup.sh build | setup.sh python test|lint|bench"
+    say "usage: setup.sh build | setup.sh video | setup.sh python test|lint|bench"
     exit 2
     ;;
 esac

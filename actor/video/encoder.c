@@ -1,0 +1,132 @@
+#include "actor/video/encoder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct Encoder {
+    pid_t process;     // or 0
+    int input, output; // or -1
+};
+
+bool encoder_find(char program[PATH_MAX], Error *error) {
+    for (const char *folder = getenv("PATH"); folder && *folder; folder += *folder == ':') {
+        const int length = (int)strcspn(folder, ":");
+        struct stat status;
+        if (length > 0 && snprintf(program, PATH_MAX, "%.*s/ffmpeg", length, folder) < PATH_MAX &&
+            stat(program, &status) == 0 && S_ISREG(status.st_mode) && access(program, X_OK) == 0)
+            return true;
+        folder += length;
+    }
+    return refuse(error,
+                  "video needs the ffmpeg program, which is not on PATH. Install it with `apt-get install "
+                  "ffmpeg`, or with `conda install -c conda-forge ffmpeg mesalib=25.0`");
+}
+
+static int spawn(Encoder *encoder, int pictures, const char *program, VideoFormat format, char *size,
+                 char *rate) {
+    // ffmpeg holds back every picture until the palette is made, so only the first ones make it.
+    char *gif = "vflip,split[all][first];[first]trim=end_frame=250,palettegen[palette];"
+                "[all][palette]paletteuse=dither=none";
+    const bool is_gif = format == VIDEO_GIF;
+    // Standard output, by a name that ffmpeg can seek in.
+    char *words[] = {"ffmpeg",
+                     "-v",
+                     "error",
+                     "-f",
+                     "rawvideo",
+                     "-pix_fmt",
+                     "rgb24",
+                     "-s",
+                     size,
+                     "-framerate",
+                     rate,
+                     "-i",
+                     "pipe:0",
+                     "-vf",
+                     is_gif ? gif : "vflip,format=yuv420p",
+                     is_gif ? "-loop" : "-movflags",
+                     is_gif ? "0" : "+faststart",
+                     "-f",
+                     is_gif ? "gif" : "mp4",
+                     "-y",
+                     "/proc/self/fd/1",
+                     NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, pictures, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, encoder->output, STDOUT_FILENO);
+    const int problem = posix_spawn(&encoder->process, program, &actions, NULL, words, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return problem;
+}
+
+Encoder *encoder_new(const char *program, VideoFormat format, int width, int height, double period,
+                     Error *error) {
+    char size[32];
+    char rate[32];
+    snprintf(size, sizeof size, "%dx%d", width, height);
+    snprintf(rate, sizeof rate, "%.12g", 1 / period);
+    signal(SIGPIPE, SIG_IGN); // if ffmpeg fails, so does a write
+    signal(SIGCHLD, SIG_DFL);
+
+    Encoder *encoder = memory_new(1, sizeof *encoder);
+    int ends[2] = {-1, -1};
+    encoder->output = memfd_create("video", MFD_CLOEXEC);
+    const int problem = encoder->output < 0 || pipe2(ends, O_CLOEXEC) != 0
+                            ? errno
+                            : spawn(encoder, ends[0], program, format, size, rate);
+    encoder->input = ends[1];
+    if (ends[0] >= 0) close(ends[0]);
+    if (!problem) return encoder;
+    error_set(error, STATUS_FAILED, "cannot run %s: %s", program, strerror(problem));
+    encoder->process = 0;
+    encoder_destroy(&encoder);
+    return NULL;
+}
+
+// Ends the input, and says whether ffmpeg then ended well.
+static bool finish(Encoder *encoder) {
+    int status = -1;
+    if (encoder->input >= 0) close(encoder->input);
+    while (encoder->process && waitpid(encoder->process, &status, 0) < 0 && errno == EINTR) continue;
+    encoder->input = -1;
+    encoder->process = 0;
+    return status == 0;
+}
+
+void encoder_destroy(Encoder **encoder) {
+    Encoder *self = *encoder;
+    if (!self) return;
+    if (self->process) kill(self->process, SIGKILL);
+    finish(self);
+    if (self->output >= 0) close(self->output);
+    free(self);
+    *encoder = NULL;
+}
+
+static bool failed(Error *error) {
+    return fail(error, "ffmpeg failed, so no video was written");
+}
+
+bool encoder_add(Encoder *encoder, Bytes pixels, Error *error) {
+    return file_write(encoder->input, "to ffmpeg", pixels, error) || failed(error);
+}
+
+bool encoder_save(Encoder *encoder, const char *path, Error *error) {
+    struct stat status;
+    if (!finish(encoder) || fstat(encoder->output, &status) != 0) return failed(error);
+    Bytes video = {NULL, (size_t)status.st_size};
+    video.data = mmap(NULL, video.size, PROT_READ, MAP_SHARED, encoder->output, 0);
+    if (video.data == MAP_FAILED) return failed(error);
+    const bool ok = file_replace(path, video, 0666, error);
+    munmap(video.data, video.size);
+    return ok;
+}
