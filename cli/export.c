@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "common/file.h"
 #include "common/log.h"
+#include "common/text.h"
 #include "export/controller.h"
 
 #include <ctype.h>
@@ -8,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-typedef enum { FORMAT_ONNX, FORMAT_C, FORMAT_DATASET, FORMAT_NONE } Format;
+typedef enum { FORMAT_NONE = -1, FORMAT_ONNX, FORMAT_C, FORMAT_DATASET } Format;
 
 enum { MAX_NAME_LENGTH = 40 };
 
@@ -18,10 +19,7 @@ static Format format_by_ending(const char *path) {
 }
 
 static bool choose_format(const char *typed, const char *out, Format *format, Error *error) {
-    static const char *const names[] = {"onnx", "c", "dataset"};
-    *format = typed ? FORMAT_NONE : format_by_ending(out);
-    for (int i = 0; typed && i < COUNT(names); i++)
-        if (strcasecmp(typed, names[i]) == 0) *format = (Format)i;
+    *format = typed ? text_find_choice("onnx|c|dataset", typed) : format_by_ending(out);
     if (*format != FORMAT_NONE) return true;
     return typed ? refuse(error, "--format must be onnx, c or dataset, not '%s'", typed)
                  : refuse(error, "`fac export` needs --format onnx, c or dataset");
@@ -39,8 +37,8 @@ static bool check_name(const char *name, Error *error) {
 // An earlier export may be replaced. A file of another kind, such as the policy itself, is a slip.
 static bool check_out(const char *out, Format format, Error *error) {
     struct stat status;
-    if (!file_check_output(out, error)) return false;
-    return format_by_ending(out) == format || stat(out, &status) != 0 || status.st_size == 0 ||
+    return format_by_ending(out) == format || stat(out, &status) != 0 || !S_ISREG(status.st_mode) ||
+           status.st_size == 0 ||
            refuse(error, "%s exists, and only a file whose name ends in %s is replaced", out,
                   format == FORMAT_ONNX ? ".onnx" : ".c or .h");
 }
@@ -52,7 +50,8 @@ static bool export_policy(const Arguments *arguments, Format format, const char 
     Policy *policy = policy_load(arguments->operands[0], &context, error);
     if (!policy) return false;
     int64_t member = context.best_member;
-    bool ok = arguments_integer(arguments, "member", 0, policy->members - 1, &member, error);
+    bool ok = arguments_integer(arguments, "member", 0, policy->members - 1, &member, error) &&
+              file_prepare_output(out, error);
     if (ok) {
         Controller *controller = controller_new(policy, &context, (int)member);
         const Bytes bytes = format == FORMAT_ONNX ? controller_to_onnx(controller)
@@ -77,7 +76,7 @@ static bool export(const Arguments *arguments, Error *error) {
     if (format != FORMAT_C && arguments_get(arguments, "name"))
         return refuse(error, "--name is for --format c");
     if (format != FORMAT_DATASET) return export_policy(arguments, format, out, error);
-    return refuse(error, "DATASET");
+    return refuse(error, "a run keeps no experience to export; `fac eval --record` writes a dataset");
 }
 
 static int run(const Arguments *arguments, Error *error) {

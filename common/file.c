@@ -110,13 +110,14 @@ bool file_has_ending(const char *path, const char *ending) {
     return strlen(path) >= strlen(ending) && strcasecmp(path + strlen(path) - strlen(ending), ending) == 0;
 }
 
-bool file_check_output(const char *path, Error *error) {
+bool file_prepare_output(const char *path, Error *error) {
     char copy[PATH_MAX];
-    char folder[PATH_MAX];
     struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return refuse(error, "cannot write %s: it exists, and is not a plain file", path);
-    return concatenate(copy, path, "", "", error) && file_join(folder, dirname(copy), "", error) &&
-           (access(folder, W_OK | X_OK) == 0 ||
-            refuse(error, "cannot write %s: %s: %s", path, folder, strerror(errno)));
+    if (file_has_ending(path, "/") || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        return refuse(error, "cannot write %s: it is not a plain file", path);
+    if (!concatenate(copy, path, "", "", error)) return false;
+    const char *folder = dirname(copy);
+    return file_make_folder(folder, &(bool){0}, error) &&
+           ((stat(folder, &status) == 0 && S_ISDIR(status.st_mode) && access(folder, W_OK) == 0) ||
+            refuse(error, "cannot write %s: %s is not a folder that you may write in", path, folder));
 }

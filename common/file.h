@@ -28,5 +28,5 @@ bool file_make_folder(const char *path, bool *created, Error *error);
 // Whether a name ends so, in either case.
 bool file_has_ending(const char *path, const char *ending);
 
-// Refuses a path that file_replace could not or should not write, before work is spent on its content.
-bool file_check_output(const char *path, Error *error);
+// Makes a file's folder, and refuses a path that file_replace could not or should not write.
+bool file_prepare_output(const char *path, Error *error);

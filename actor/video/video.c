@@ -42,13 +42,13 @@ static bool start(Video *video, const Environment *environment, VideoRequest req
     char ffmpeg[PATH_MAX];
     char copy[PATH_MAX];
     char libraries[PATH_MAX];
-    if (!file_check_output(request.path, error) ||
-        !camera_choose(&camera, environment->physics->model, request.camera, error) ||
+    if (!camera_choose(&camera, environment->physics->model, request.camera, error) ||
         !encoder_find(ffmpeg, error) ||
         !file_join(libraries, realpath(ffmpeg, copy) ? dirname(copy) : "/usr/bin", "../lib", error))
         return false;
     video->gl = gl_open(libraries, error);
-    if (video->gl) video->renderer = renderer_new(environment->physics, &camera, width, height, error);
+    if (video->gl && file_prepare_output(request.path, error))
+        video->renderer = renderer_new(environment->physics, &camera, width, height, error);
     if (video->renderer)
         video->encoder = encoder_new(ffmpeg, format, width, height, (double)video->stride * period, error);
     return video->encoder;
