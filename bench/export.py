@@ -23,7 +23,7 @@ int main(void) {
     volatile float sink = 0;
     for (int r = 0; r < ROWS; r++)
         for (int i = 0; i < FAC_POLICY_OBSERVATIONS; i++)
-            rows[r][i] = fac_policy_mean[i] + (rand() % 2001 - 1000) / 577.f / fac_policy_inverse_deviation[i];
+            rows[r][i] = fac_policy_mean[i] + (rand() % 201 - 100) / 58.f / fac_policy_inverse_deviation[i];
     const clock_t start = clock();
     for (int step = 0; step < STEPS; step++) {
         fac_policy_act(rows[step % ROWS], action);

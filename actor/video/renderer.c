@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SPARE_GEOMS = 10000, MAX_SHADOW_SIZE = 2048 };
+enum { SPARE_GEOMS = 10000, MAX_SHADOW_SIZE = 2048, FAR = 10 /* metres */ };
 
 struct Renderer {
     Physics physics;
@@ -18,11 +18,12 @@ struct Renderer {
     unsigned char *pixels;
 };
 
-static int first_camera(const mjModel *model, bool tracking, bool on_world) {
-    for (int i = 0; i < model->ncam; i++)
-        if ((model->cam_mode[i] == mjCAMLIGHT_TRACKCOM) == tracking &&
-            (model->cam_bodyid[i] == 0) == on_world)
-            return i;
+// A camera that tracks from far away is there for a view of the whole arena.
+static int first_camera(const mjModel *model, bool tracking) {
+    for (ptrdiff_t i = 0; i < model->ncam; i++)
+        if (tracking ? model->cam_mode[i] == mjCAMLIGHT_TRACKCOM && mju_norm3(model->cam_pos + 3 * i) < FAR
+                     : model->cam_bodyid[i] == 0)
+            return (int)i;
     return -1;
 }
 
@@ -47,9 +48,8 @@ static bool named_camera(const mjModel *model, const char *name, int *id, Error 
 
 bool camera_choose(mjvCamera *camera, const mjModel *model, const char *name, Error *error) {
     mjv_defaultFreeCamera(model, camera);
-    int id = first_camera(model, true, false);
-    if (id < 0) id = first_camera(model, true, true);
-    if (id < 0 && first_free_body(model) < 0) id = first_camera(model, false, true);
+    int id = first_camera(model, true);
+    if (id < 0 && first_free_body(model) < 0) id = first_camera(model, false);
     if (name && !named_camera(model, name, &id, error)) return false;
     if (id >= 0) {
         camera->type = mjCAMERA_FIXED;

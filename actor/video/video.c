@@ -22,7 +22,7 @@ struct Video {
     Error failure;
 };
 
-static bool start(Video *video, const Environment *environment, VideoRequest request, Error *error) {
+static bool start(Video *video, Environment *environment, VideoRequest request, Error *error) {
     const VideoFormat format = file_has_ending(request.path, ".gif") ? VIDEO_GIF : VIDEO_MP4;
     if (format == VIDEO_MP4 && !file_has_ending(request.path, ".mp4"))
         return refuse(error, "a video's name must end in .mp4 or .gif, and %s does not", request.path);
@@ -30,6 +30,7 @@ static bool start(Video *video, const Environment *environment, VideoRequest req
         return refuse(error,
                       "this task cannot be filmed: it gives fac no MuJoCo model to draw. Built-in tasks "
                       "and task files do");
+    if (environment->load_visuals && !environment->load_visuals(environment, error)) return false;
     const int width = request.width ? request.width : format == VIDEO_GIF ? 320 : 640;
     const int height = request.height ? request.height : width * 3 / 4;
     const double period = environment->description.control_period;
@@ -54,7 +55,7 @@ static bool start(Video *video, const Environment *environment, VideoRequest req
     return video->encoder;
 }
 
-Video *video_new(const Environment *environment, VideoRequest request, Error *error) {
+Video *video_new(Environment *environment, VideoRequest request, Error *error) {
     Video *video = memory_new(1, sizeof *video);
     video->path = request.path;
     if (!start(video, environment, request, error)) video_destroy(&video);

@@ -13,8 +13,8 @@ typedef struct {
 
 typedef struct Video Video;
 
-// It keeps `environment` and the path.
-Video *video_new(const Environment *environment, VideoRequest request, Error *error);
+// It keeps `environment`, which must be reset before its next step, and the path.
+Video *video_new(Environment *environment, VideoRequest request, Error *error);
 void video_destroy(Video **video);
 
 // To be called before each of the environment's steps. The next two report a failure in here.
