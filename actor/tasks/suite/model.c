@@ -118,7 +118,6 @@ static void remove_unused(mjSpec *spec, const SuiteDomain *domain, const mjModel
     remove_all(spec, mjOBJ_MESH);
     remove_all(spec, mjOBJ_HFIELD);
     spec->option.enableflags &= ~mjENBL_ENERGY;
-    if (model->ntree == 1) spec->option.disableflags |= mjDSBL_ISLAND; // there could only be one
 }
 
 static mjModel *compile_lean(const SuiteTask *task, Error *error) {
