@@ -69,6 +69,8 @@ bool description_check(const Description *description, Error *error) {
 bool description_equal(const Description *a, const Description *b) {
     json_t *first = description_to_json(a);
     json_t *second = description_to_json(b);
+    json_object_del(first, "repeatable");
+    json_object_del(second, "repeatable");
     const bool equal = json_equal(first, second);
     json_decref(first);
     json_decref(second);

@@ -38,6 +38,7 @@ void description_clear(Description *description);
 
 // Whether it is within the limits, and makes sense.
 bool description_check(const Description *description, Error *error);
+// But for `repeatable`, which a trial may have decided.
 bool description_equal(const Description *a, const Description *b);
 
 // For messages, as "17 observations (position 8, velocity 9) and 6 actions".

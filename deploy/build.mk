@@ -10,7 +10,7 @@ PKG_CONFIG := PKG_CONFIG_PATH=.deps/lib/pkgconfig:.deps/env/lib/pkgconfig \
 	$(if $(CONDA_BIN),$(CONDA_BIN)pkg-config.bin --define-prefix,pkg-config)
 PACKAGES := mujoco openblas dnnl libzmq libprotobuf-c jansson yaml-0.1 libxxhash libisal
 # A module is a folder that becomes lib/fac/NAME.so, and is loaded by the commands that need its libraries.
-MODULES := $(wildcard report/cairo export/hdf5)
+MODULES := $(wildcard report/cairo export/hdf5 python/binding)
 PACKAGES_cairo := cairo-ft
 PACKAGES_hdf5 := hdf5
 
@@ -62,10 +62,24 @@ $(OUT)/bin/fac: $(call objects,$(CLI)) $(OUT)/libfac.a | $(OUT)/share
 	mkdir -p $(@D)
 	$(LINK)
 
+# For a task in Python, lib/fac/python/fac/_host.py runs the program as this library.
+product: $(OUT)/lib/libfac.so $(patsubst %,$(OUT)/lib/fac/%,$(wildcard python/fac/*.py python/fac/py.typed))
+
+$(OUT)/lib/libfac.so: $(call objects,$(CLI)) $(OUT)/libfac.a
+	mkdir -p $(@D)
+	$(LINK) -shared -Wl,-Bsymbolic -Wl,--no-undefined
+
+$(OUT)/lib/fac/python/%: python/%
+	mkdir -p $(@D)
+	cp $< $@
+
+$(OUT)/lib/fac/binding.so: LDFLAGS += -Wl,--as-needed
+
 define module_rule
 $(OUT)/lib/fac/$(notdir $(1)).so: $(call objects,$(wildcard $(1)/*.c)) $(OUT)/libfac.a
 	mkdir -p $$(@D)
-	$$(LINK) -shared -Wl,-Bsymbolic -Wl,--no-undefined $(shell $(PKG_CONFIG) --libs $(PACKAGES_$(notdir $(1))))
+	$$(LINK) -shared -Wl,-Bsymbolic -Wl,--no-undefined \
+		$(foreach package,$(PACKAGES_$(notdir $(1))),$(shell $(PKG_CONFIG) --libs $(package)))
 endef
 $(foreach module,$(MODULES),$(eval $(call module_rule,$(module))))
 

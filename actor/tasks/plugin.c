@@ -9,6 +9,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define UNBOUNDED 1e30 // the largest float is a common way to write infinity
+
 typedef struct {
     Environment environment;
     const FacPlugin *table;
@@ -66,6 +68,14 @@ static bool check_array(const void *array, int count, int most, const char *what
     return array || count == 0 || refuse(error, "it counts %d %s, but their array is NULL", count, what);
 }
 
+// Rounding must not take a command outside the range.
+static void add_action(Description *ours, const FacAction *action) {
+    const double centre = (action->low + action->high) / 2;
+    double scale = fmin(action->high - centre, centre - action->low);
+    while (centre + scale > action->high || centre - scale < action->low) scale = nextafter(scale, 0);
+    description_add_action(ours, action->name, centre, scale);
+}
+
 static bool describe(Description *ours, const FacDescription *theirs, Error *error) {
     if (!check_array(theirs->observations, theirs->observation_count, MAX_OBSERVATIONS, "observations",
                      error) ||
@@ -83,14 +93,13 @@ static bool describe(Description *ours, const FacDescription *theirs, Error *err
     for (int i = 0; i < theirs->action_count; i++) {
         const FacAction *action = &theirs->actions[i];
         if (!check_name(action->name, "action", i, error)) return false;
-        if (!isfinite(action->low) || !isfinite(action->high))
+        if (!(fabs(action->low) < UNBOUNDED && fabs(action->high) < UNBOUNDED))
             return refuse(error, "the action '%s' is unbounded, from %g to %g; it needs a finite range",
                           action->name, action->low, action->high);
         if (action->low >= action->high)
             return refuse(error, "the action '%s' has an empty range, from %g to %g", action->name,
                           action->low, action->high);
-        description_add_action(ours, action->name, (action->low + action->high) / 2,
-                               (action->high - action->low) / 2);
+        add_action(ours, action);
     }
     for (int i = 0; i < theirs->metric_count; i++) {
         if (!check_name(theirs->metrics[i], "metric", i, error)) return false;
