@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -14,7 +15,10 @@ PATIENCE = 180  # seconds before a hang is called a failure
 SMALL = """actor_hidden=32 critic_hidden=32 sa_code=16 probes=8 batch=64 action_repeat=1 warmup_frames=1000
     envs=4 steps_per_iteration=8""".split()
 
-ENVIRONMENT = os.environ | {"TSAN_OPTIONS": f"suppressions='{ROOT}/tests/support/tsan.txt' halt_on_error=1"}
+ENVIRONMENT = os.environ | {
+    "TSAN_OPTIONS": f"suppressions='{ROOT}/tests/support/tsan.txt' halt_on_error=1",
+    "FAC_PYTHON": sys.executable,
+}
 
 
 def program(name, variant="release"):
