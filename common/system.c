@@ -101,7 +101,7 @@ bool system_program(char path[PATH_MAX], Error *error) {
            fail(error, "cannot find this program: %s", strerror(errno));
 }
 
-// This code is in bin/fac or in a library in lib/.
+// This code is in bin/fac, in a library in lib/, or in a module in lib/fac/.
 bool system_installed(char path[PATH_MAX], const char *name, Error *error) {
     static const char anchor;
     struct link_map *object = NULL;
@@ -110,7 +110,10 @@ bool system_installed(char path[PATH_MAX], const char *name, Error *error) {
         snprintf(self, sizeof self, "%s", object->l_name);
     else if (!system_program(self, error))
         return false;
-    return file_join(path, dirname(dirname(self)), name, error);
+    char *folder = dirname(self);
+    const char *last = strrchr(folder, '/');
+    if (last && strcmp(last, "/fac") == 0) folder = dirname(folder);
+    return file_join(path, dirname(folder), name, error);
 }
 
 const void *system_module(const char *name, const char *symbol, Error *error) {

@@ -39,7 +39,7 @@ def test_an_episode_is_gymnasiums_own(fac, name, terminates):
 
 
 def test_pendulum_is_learnt(fac):
-    fac("train", "gym:Pendulum-v1", "--out=run", "--frames=50k", "--actors=1", *QUICK)
+    fac("train", "gym:Pendulum-v1", "--out=run", "--frames=40k", "--actors=1", *QUICK)
     assert fac.metrics("run")[0]["eval_return"] < -900
     assert fac.json("eval", "run")["mean"] > -400
 

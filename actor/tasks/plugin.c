@@ -3,6 +3,7 @@
 #include "common/memory.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -28,18 +29,29 @@ static bool pass_on(Plugin *plugin, Status status, const char *function, Error *
     return false;
 }
 
+// Standard output is for fac's reports, so what the environment prints goes to standard error.
+static FILE *divert_output(void) {
+    FILE *reports = stdout;
+    stdout = stderr;
+    return reports;
+}
+
 static bool reset(Environment *environment, const Reset *from, double *observation, Error *error) {
     Plugin *plugin = (Plugin *)environment;
     const FacReset theirs = {.seed = from->seed, .frames = from->frames, .evaluation = from->evaluation};
-    return plugin->table->reset(plugin->state, &theirs, observation, &plugin->why) ||
-           pass_on(plugin, STATUS_FAILED, "reset", error);
+    FILE *reports = divert_output();
+    const bool ok = plugin->table->reset(plugin->state, &theirs, observation, &plugin->why);
+    stdout = reports;
+    return ok || pass_on(plugin, STATUS_FAILED, "reset", error);
 }
 
 static bool step(Environment *environment, const double *action, Frame *frame, Error *error) {
     Plugin *plugin = (Plugin *)environment;
     FacFrame theirs = {.observation = frame->observation, .metrics = frame->metrics};
-    if (!plugin->table->step(plugin->state, action, &theirs, &plugin->why))
-        return pass_on(plugin, STATUS_FAILED, "step", error);
+    FILE *reports = divert_output();
+    const bool ok = plugin->table->step(plugin->state, action, &theirs, &plugin->why);
+    stdout = reports;
+    if (!ok) return pass_on(plugin, STATUS_FAILED, "step", error);
     if (theirs.observation != frame->observation || theirs.metrics != frame->metrics)
         return fail(error, "the environment's step must fill the frame's arrays, not replace them");
     frame->reward = theirs.reward;
@@ -50,7 +62,9 @@ static bool step(Environment *environment, const double *action, Frame *frame, E
 
 static void destroy(Environment *environment) {
     Plugin *plugin = (Plugin *)environment;
+    FILE *reports = divert_output();
     if (plugin->state) plugin->table->destroy(plugin->state);
+    stdout = reports;
     free(plugin);
 }
 
@@ -126,7 +140,9 @@ Environment *plugin_create(const FacPlugin *table, const FacOption *options, int
     plugin->environment = (Environment){.reset = reset, .step = step, .destroy = destroy};
     plugin->table = table;
     FacDescription description = {0};
+    FILE *reports = divert_output();
     plugin->state = table->create(options, option_count, &description, &plugin->why);
+    stdout = reports;
     if (plugin->state ? describe(&plugin->environment.description, &description, error)
                       : pass_on(plugin, STATUS_BAD_INPUT, "create", error))
         return &plugin->environment;
@@ -141,10 +157,23 @@ int plugin_options(const TaskSpec *spec, FacOption options[MAX_TASK_OPTIONS]) {
     return spec->option_count;
 }
 
+// The loader would crash on such a file. A library ends with its table of sections.
+static bool is_cut_short(const char *path, off_t size) {
+    Elf64_Ehdr header;
+    FILE *file = fopen(path, "re");
+    if (!file) return false;
+    const bool is_elf = fread(&header, sizeof header, 1, file) == 1 &&
+                        memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+                        header.e_ident[EI_CLASS] == ELFCLASS64;
+    fclose(file);
+    return is_elf && header.e_shoff > (uint64_t)size;
+}
+
 static bool find_table(const char *path, const FacPlugin **table, Error *error) {
     struct stat file;
     if (stat(path, &file) != 0) return refuse(error, "%s", strerror(errno));
     if (!S_ISREG(file.st_mode)) return refuse(error, "it is not a file");
+    if (is_cut_short(path, file.st_size)) return refuse(error, "the file has been cut short");
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library) return refuse(error, "it cannot be loaded: %s", dlerror());
     *table = dlsym(library, "fac_plugin");

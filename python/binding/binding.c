@@ -2,6 +2,7 @@
 
 #include "common/version.h"
 
+#include <mujoco/mujoco.h>
 #include <stdlib.h>
 
 static const char *keep_as_text(char **kept, json_t *json) {
@@ -11,8 +12,10 @@ static const char *keep_as_text(char **kept, json_t *json) {
     return *kept;
 }
 
+// The user's own MuJoCo may be the very same library, so fac's handler is in place only during fac's calls.
 struct BoundTask {
     Environment *environment;
+    mjfLogHandler handler;
     char *about;
 };
 
@@ -21,8 +24,11 @@ BoundTask *binding_task_new(const char *name, const FacOption *options, int opti
     bool ok = task_spec_choose(&spec, name, error);
     for (int i = 0; ok && i < option_count; i++)
         ok = task_spec_set_option(&spec, options[i].key, options[i].value, error);
-    Environment *environment = ok ? environment_new(&spec, error) : NULL;
-    return environment ? memory_copy(&(BoundTask){.environment = environment}, sizeof(BoundTask)) : NULL;
+    if (!ok) return NULL;
+    const mjfLogHandler users = mju_setLogHandler(NULL);
+    BoundTask task = {.environment = environment_new(&spec, error)};
+    task.handler = mju_setLogHandler(users);
+    return task.environment ? memory_copy(&task, sizeof task) : NULL;
 }
 
 void binding_task_free(BoundTask *task) {
@@ -37,17 +43,22 @@ const char *binding_task_about(BoundTask *task) {
 
 bool binding_task_reset(BoundTask *task, const FacReset *reset, double *observation, Error *error) {
     const Reset ours = {.seed = reset->seed, .evaluation = reset->evaluation, .frames = reset->frames};
-    return task->environment->reset(task->environment, &ours, observation, error);
+    const mjfLogHandler users = mju_setLogHandler(task->handler);
+    const bool ok = task->environment->reset(task->environment, &ours, observation, error);
+    mju_setLogHandler(users);
+    return ok;
 }
 
 bool binding_task_step(BoundTask *task, const double *action, FacFrame *frame, Error *error) {
     Frame ours = {.observation = frame->observation, .metrics = frame->metrics};
     for (int i = 0; i < task->environment->description.metric_count; i++) ours.metrics[i] = 0;
-    if (!task->environment->step(task->environment, action, &ours, error)) return false;
+    const mjfLogHandler users = mju_setLogHandler(task->handler);
+    const bool ok = task->environment->step(task->environment, action, &ours, error);
+    mju_setLogHandler(users);
     frame->reward = ours.reward;
     frame->terminated = ours.end == EPISODE_TERMINATED;
     frame->truncated = ours.end == EPISODE_TRUNCATED;
-    return true;
+    return ok;
 }
 
 struct BoundPolicy {

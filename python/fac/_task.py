@@ -19,14 +19,14 @@ Observation = NDArray[np.float64]
 SEEDS = 2**32
 
 
-class Task(gymnasium.Env[Observation, ArrayLike], gymnasium.utils.EzPickle):
+class Task(gymnasium.Env[Observation, ArrayLike]):
     """An observation is one vector of what a policy may see. `info` has the step's metrics, and under
     "critic_observation" whatever is for critics only."""
 
     def __init__(self, task: str, options: dict[str, object], render_mode: None = None) -> None:
         if render_mode is not None:
             raise ValueError("fac's tasks have no render modes")
-        gymnasium.utils.EzPickle.__init__(self, task, options)
+        self._made_from = task, options
         given = [_plugin.Option(key.encode(), os.fsencode(as_text(value))) for key, value in options.items()]
         self._error = Error()
         self._handle = library.binding_task_new(
@@ -56,6 +56,10 @@ class Task(gymnasium.Env[Observation, ArrayLike], gymnasium.utils.EzPickle):
             kwargs={"task": task, "options": options},
             nondeterministic=not self.description["repeatable"],
         )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is a new environment, which needs a reset."""
+        return Task, self._made_from
 
     def _observe(self, info: dict[str, Any]) -> Observation:
         if self._observation.size > self._size:
