@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/system.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -138,7 +139,8 @@ static mjModel *compile_lean(const SuiteTask *task, Error *error) {
     physics_clear(&first);
     physics_clear(&second);
     mj_deleteSpec(spec);
-    mj_clearCache(mj_getCache()); // of meshes
+    mj_clearCache(mj_getCache());
+    malloc_trim(0); // the meshes were 100 MB, in pieces that free() alone would keep
     return model;
 }
 
