@@ -35,7 +35,7 @@ def time_fac(task: str, *options: str) -> float:
 
 
 def small_assets(folder: Path) -> str:
-    """EnvPool's models with tiny textures, which it would otherwise take 40 ms to draw for each environment."""
+    """EnvPool's models with tiny textures. It would take 40 ms to draw them for each environment."""
     models = Path("mujoco/assets_dmc")
     shutil.copytree(Path(envpool.make_spec("CheetahRun-v1").config.base_path) / models, folder / models)
     for path in (folder / models).rglob("*.xml"):

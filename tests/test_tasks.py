@@ -18,6 +18,16 @@ def assert_close(got, expected):
     np.testing.assert_allclose(got, expected, rtol=1e-6, atol=1e-6)
 
 
+def assert_describes(description, environment):
+    assert description["control_period"] == pytest.approx(environment.control_timestep())
+    fields = [(name, int(np.prod(spec.shape))) for name, spec in environment.observation_spec().items()]
+    assert [(field["name"], field["size"]) for field in description["observations"]] == fields
+    model = environment.physics.model
+    for i, action in enumerate(description["actions"]):
+        assert action["name"] == model.id2name(i, "actuator")
+        assert_close(action["centre"] + action["scale"] * np.array([-1, 1]), model.actuator_ctrlrange[i])
+
+
 def compare_episode(fac, task, environment, seed, act, frames=1000):
     """Plays dm_control's episode with act(observation), then fac's with the same actions. Returns the return.
 
@@ -81,7 +91,7 @@ def compare_steps(task, environment, episodes, *options, variant="release"):
 
 
 def numpy_fuses():
-    """On some CPUs NumPy's norm rounds otherwise, so a reset's quaternion has another last bit, which grows."""
+    """On some CPUs NumPy's norm rounds otherwise, and the last bit of a reset's quaternion grows."""
     quaternions = np.random.default_rng(0).normal(size=(100, 4))
     return any(np.linalg.norm(q) != np.sqrt(sum(q * q)) for q in quaternions)
 
@@ -106,8 +116,8 @@ def test_a_task_matches_dm_control(fac, task, pytestconfig):
             fac, task, environment, seed, lambda _: random.uniform(spec.minimum, spec.maximum), frames
         )
 
-    fields = [(name, int(np.prod(spec.shape))) for name, spec in environment.observation_spec().items()]
-    sizes = dict(name=task, observations=sum(size for _, size in fields), actions=spec.shape[0])
+    assert_describes(fac.json("describe", task), environment)
+    sizes = dict(name=task, observations=len(flat(environment.reset())), actions=spec.shape[0])
     assert sizes in fac.json("tasks")
 
 
@@ -157,11 +167,7 @@ def test_a_short_run_learns_a_policy_that_works_in_dm_control(fac, task, least):
     returns = [compare_episode(fac, task, environment, seed, act) for seed in report["seeds"]]
     assert report["seeds"][0] == 5
     assert min(report["mean"], np.mean(returns), fac.metrics("run")[-1]["eval_return"]) >= least
-
-    description = about["description"]
-    assert description["control_period"] == environment.control_timestep()
-    fields = [(name, int(np.prod(spec.shape))) for name, spec in environment.observation_spec().items()]
-    assert [(field["name"], field["size"]) for field in description["observations"]] == fields
+    assert_describes(about["description"], environment)
 
 
 def test_the_list_of_tasks_and_the_version(fac):

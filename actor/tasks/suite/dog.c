@@ -2,7 +2,8 @@
 #include "actor/tasks/suite/parts.h"
 
 // The parameter is the speed to move at.
-enum { SKULL, TORSO, PELVIS, SPEED, INERTIAL, FORCES = INERTIAL + 3, TOUCH = FORCES + 4, END = TOUCH + 4 };
+enum { SKULL, TORSO, PELVIS, SPEED, INERTIAL };
+enum { FORCES = INERTIAL + 3, TOUCH = FORCES + 4, END = TOUCH + 4 };
 enum { TIME_LIMIT = 15 };
 
 static void edit(mjSpec *spec, double speed) {

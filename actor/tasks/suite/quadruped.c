@@ -2,7 +2,7 @@
 #include "actor/tasks/suite/parts.h"
 
 // The parameter is the speed to move at.
-enum { TORSO, SPEED, ACCELERATION, TURNING, TOES, END = TOES + 8 };
+enum { TORSO, SPEED, ACCELERATION, TURNING, TOES };
 enum { TIME_LIMIT = 20 };
 
 static void edit(mjSpec *spec, double speed) {
@@ -57,7 +57,7 @@ static void observe(const Suite *suite, double *out) {
     *out++ = body_frame(suite, TORSO)[ZZ];
     out = put(out, sensor(suite, ACCELERATION), 3);
     out = put(out, sensor(suite, TURNING), 3);
-    for (int part = TOES; part < END; part++)
+    for (int part = TOES; part < TOES + 8; part++)
         for (int axis = X; axis <= Z; axis++) *out++ = asinh(sensor(suite, part)[axis]);
 }
 
