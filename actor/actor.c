@@ -1,9 +1,12 @@
 #include "actor/actor.h"
 
+#include "actor/crash.h"
 #include "actor/evaluation.h"
 #include "actor/stream.h"
+#include "common/log.h"
 #include "common/policy_file.h"
 #include "common/random.h"
+#include "common/system.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -24,6 +27,7 @@ typedef struct {
 // All that an actor knows. A Welcome starts it afresh.
 typedef struct {
     const char *code;
+    Client *client;
     TaskSpec task;
     int64_t seed;
     Player *evaluator;
@@ -34,6 +38,10 @@ typedef struct {
     size_t version_count, version_room;
     Evaluation evaluation; // in progress if it has a policy
     Fac__Evaluated result;
+
+    // For the report of a crash.
+    const Stream *playing;
+    bool evaluating;
 } Actor;
 
 static void forget(Actor *actor) {
@@ -43,10 +51,10 @@ static void forget(Actor *actor) {
     free(actor->seats);
     free((void *)actor->segments);
     free(actor->versions);
-    *actor = (Actor){.code = actor->code};
+    *actor = (Actor){.code = actor->code, .client = actor->client};
 }
 
-static bool on_welcome(Actor *actor, Client *client, const Fac__Welcome *welcome, Error *error) {
+static bool on_welcome(Actor *actor, const Fac__Welcome *welcome, Error *error) {
     forget(actor);
     if (welcome->streams < 1 || welcome->streams > MAX_ENVS || welcome->action_repeat < 1)
         return fail(error, "the learner's welcome is malformed");
@@ -65,7 +73,7 @@ static bool on_welcome(Actor *actor, Client *client, const Fac__Welcome *welcome
     json_t *description = description_to_json(&actor->evaluator->environment->description);
     Fac__Ready ready = FAC__READY__INIT;
     ready.description = json_dumps(description, JSON_COMPACT);
-    client_send(client, MESSAGE(READY, ready, &ready));
+    client_send(actor->client, MESSAGE(READY, ready, &ready));
     free(ready.description);
     json_decref(description);
     return true;
@@ -117,21 +125,25 @@ static Stream *stream_at(Actor *actor, int index, int64_t round, Error *error) {
     return seat->stream;
 }
 
-static bool on_play(Actor *actor, Client *client, const Fac__Play *play, Error *error) {
+static bool on_play(Actor *actor, const Fac__Play *play, Error *error) {
     if (play->n_positions > (size_t)actor->stream_count || play->steps < 1)
         return fail(error, "the learner's job is malformed");
     const Policy *policy = play->warmup ? NULL : policy_of(actor, play->version, error);
     if (!play->warmup && !policy) return false;
 
+    const double began = system_seconds();
     for (size_t i = 0; i < play->n_positions; i++) {
         Stream *stream = stream_at(actor, play->positions[i]->stream, play->round, error);
+        actor->playing = stream;
         actor->segments[i] = stream ? stream_play(stream, play, play->positions[i], policy, error) : NULL;
+        actor->playing = NULL;
         if (!actor->segments[i]) return false;
     }
     Fac__Segments segments = FAC__SEGMENTS__INIT;
     segments.segments = actor->segments;
     segments.n_segments = play->n_positions;
-    client_send(client, MESSAGE(SEGMENTS, segments, &segments));
+    segments.seconds = system_seconds() - began;
+    client_send(actor->client, MESSAGE(SEGMENTS, segments, &segments));
 
     // A stream that sat out a whole round has moved elsewhere.
     for (int i = 0; i < actor->stream_count; i++)
@@ -155,20 +167,23 @@ static bool on_evaluate(Actor *actor, const Fac__Evaluate *job, Error *error) {
     return true;
 }
 
-static void evaluate_slice(Actor *actor, Client *client) {
-    if (!evaluation_advance(&actor->evaluation, EVALUATION_SLICE)) return;
+static void evaluate_slice(Actor *actor) {
+    actor->evaluating = true;
+    const bool over = evaluation_advance(&actor->evaluation, EVALUATION_SLICE);
+    actor->evaluating = false;
+    if (!over) return;
     actor->result.total = actor->evaluation.total;
     actor->result.fault = actor->evaluation.faulted;
     actor->evaluation.policy = NULL;
-    client_send(client, MESSAGE(EVALUATED, evaluated, &actor->result));
+    client_send(actor->client, MESSAGE(EVALUATED, evaluated, &actor->result));
 }
 
-static bool on_message(Actor *actor, Client *client, const Fac__Message *message, Error *error) {
+static bool on_message(Actor *actor, const Fac__Message *message, Error *error) {
     const Fac__Message__BodyCase kind = message->body_case;
-    if (kind == FAC__MESSAGE__BODY_WELCOME) return on_welcome(actor, client, message->welcome, error);
+    if (kind == FAC__MESSAGE__BODY_WELCOME) return on_welcome(actor, message->welcome, error);
     if (!actor->evaluator) return fail(error, "the learner sent a job before its welcome");
     if (kind == FAC__MESSAGE__BODY_PARAMETERS) return on_parameters(actor, message->parameters, error);
-    if (kind == FAC__MESSAGE__BODY_PLAY) return on_play(actor, client, message->play, error);
+    if (kind == FAC__MESSAGE__BODY_PLAY) return on_play(actor, message->play, error);
     if (kind == FAC__MESSAGE__BODY_EVALUATE) return on_evaluate(actor, message->evaluate, error);
     return fail(error, "the learner sent a message of an unknown kind");
 }
@@ -180,8 +195,29 @@ static bool on_farewell(const Fac__Farewell *farewell, Error *error) {
                 farewell->reason);
 }
 
+static void report_crash(void *context, const char *cause) {
+    Actor *actor = context;
+    Fac__Failed failed = FAC__FAILED__INIT;
+    char reason[256];
+    const size_t length = (size_t)snprintf(reason, sizeof reason, "it crashed (%.80s)", cause);
+    if (actor->playing) {
+        stream_locate(actor->playing, &failed);
+        snprintf(reason + length, sizeof reason - length, " in stream %d, episode %" PRId64 ", step %" PRId64,
+                 failed.stream, failed.episode, failed.step);
+    } else if (actor->evaluating) {
+        failed.during = FAC__FAILED__DURING__EVALUATION;
+        failed.total = actor->evaluation.total;
+        snprintf(reason + length, sizeof reason - length, " in evaluation episode %d", actor->result.episode);
+    }
+    log_line("fac actor: %s", reason);
+    failed.reason = reason;
+    client_send(actor->client, MESSAGE(FAILED, failed, &failed));
+    client_destroy(&actor->client);
+}
+
 bool actor_run(Client *client, const char *code, Error *error) {
-    Actor actor = {.code = code};
+    Actor actor = {.code = code, .client = client};
+    crash_watch(report_crash, &actor);
     bool ok = true;
     for (bool over = false; ok && !over;) {
         Fac__Message *message = NULL;
@@ -190,15 +226,16 @@ bool actor_run(Client *client, const char *code, Error *error) {
         if (over) {
             ok = on_farewell(message->farewell, error);
         } else if (message) {
-            ok = on_message(&actor, client, message, error);
+            ok = on_message(&actor, message, error);
             Fac__Failed failed = FAC__FAILED__INIT;
             failed.reason = error->message;
             if (!ok) client_send(client, MESSAGE(FAILED, failed, &failed));
         } else if (ok && actor.evaluation.policy) {
-            evaluate_slice(&actor, client);
+            evaluate_slice(&actor);
         }
         message_destroy(&message);
     }
+    crash_unwatch();
     forget(&actor);
-    return ok;
+    return ok || client_gave_up_on_pause(client);
 }

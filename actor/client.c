@@ -7,10 +7,12 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct Client {
+    const char *ticket_path, *address;
     Ticket ticket;
     double patience;
 
@@ -22,6 +24,7 @@ struct Client {
 
     Link *link;
     bool welcomed, broken;
+    bool paused, out_of_patience;
     double last_beat;
     int64_t silent_beats; // counted, not timed, so that a suspended actor does not wake up out of patience
     int64_t beats_on_link, allowed_beats; // of silence
@@ -44,14 +47,22 @@ static bool beat_if_due(Client *client) {
 static void *keep_pulse(void *context) {
     Client *client = context;
     pthread_mutex_lock(&client->lock);
-    while (!client->closed) {
-        struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_sec++;
-        if (pthread_cond_timedwait(&client->closing, &client->lock, &until) == ETIMEDOUT) beat_if_due(client);
-    }
+    while (!client->closed)
+        if (!system_wait_a_second(&client->closing, &client->lock)) beat_if_due(client);
     pthread_mutex_unlock(&client->lock);
     return NULL;
+}
+
+// A ticket that has gone, or was a pipe, stands as it was.
+static bool ticket_has_changed(Client *client) {
+    Ticket ticket = {0};
+    struct stat status;
+    if (stat(client->ticket_path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        !ticket_load(&ticket, client->ticket_path, client->address, &(Error){0}) ||
+        (strcmp(ticket.address, client->ticket.address) == 0 && strcmp(ticket.run, client->ticket.run) == 0))
+        return false;
+    client->ticket = ticket;
+    return true;
 }
 
 // A new socket, so that nothing queued for the old connection reaches the learner.
@@ -72,10 +83,10 @@ static bool connect_anew(Client *client, Error *error) {
     return client->link != NULL;
 }
 
-static bool await_ticket(Client *client, const char *path, const char *address, Error *error) {
+static bool await_ticket(Client *client, Error *error) {
+    const char *path = client->ticket_path;
     char host[ADDRESS_SIZE];
-    int port = 0;
-    if (address && !address_parse(address, host, &port, error)) return false;
+    if (client->address && !address_parse(client->address, host, &(int){0}, error)) return false;
     const double deadline = system_seconds() + client->patience;
     for (bool told = false; access(path, F_OK) != 0 && errno == ENOENT; told = true) {
         if (system_seconds() >= deadline)
@@ -83,18 +94,18 @@ static bool await_ticket(Client *client, const char *path, const char *address, 
         if (!told) log_line("waiting for the ticket %s", path);
         usleep(50000);
     }
-    if (!ticket_load(&client->ticket, path, error)) return false;
-    if (address) snprintf(client->ticket.address, ADDRESS_SIZE, "%s", address);
-    return address_parse(client->ticket.address, host, &port, error);
+    return ticket_load(&client->ticket, path, client->address, error);
 }
 
 Client *client_new(const char *ticket_path, const char *address, double patience, Error *error) {
     Client *client = memory_new(1, sizeof *client);
+    client->ticket_path = ticket_path;
+    client->address = address;
     client->patience = patience;
     client->last_beat = system_seconds();
     pthread_mutex_init(&client->lock, NULL);
     pthread_cond_init(&client->closing, NULL);
-    client->has_pulse = await_ticket(client, ticket_path, address, error) && connect_anew(client, error) &&
+    client->has_pulse = await_ticket(client, error) && connect_anew(client, error) &&
                         system_start_thread(&client->pulse, keep_pulse, client, error);
     if (!client->has_pulse) client_destroy(&client);
     return client;
@@ -117,11 +128,14 @@ void client_destroy(Client **client) {
 
 static bool bear_silence(Client *client, Error *error) {
     const char *address = client->ticket.address;
-    if (link_denied(client->link))
+    client->broken |= client->silent_beats > 0 && ticket_has_changed(client);
+    if (!client->broken && link_denied(client->link))
         return fail(error, "the learner at %s refused this ticket; it is from another run", address);
     client->silent_beats++;
     if ((double)client->silent_beats * HEARTBEAT_SECONDS > client->patience + 2 * HEARTBEAT_SECONDS) {
         client->welcomed = false;
+        client->out_of_patience = true;
+        if (client->paused) log_line("the run was not resumed within %g s (see --wait)", client->patience);
         return fail(
             error,
             "no word from the learner at %s for %g s (see --wait): it is not running, or this ticket is "
@@ -143,11 +157,15 @@ static bool receive_locked(Client *client, bool idle, Fac__Message **message, Er
     const Fac__Message__BodyCase kind = (*message)->body_case;
     const bool farewell = kind == FAC__MESSAGE__BODY_FAREWELL;
     const bool rejoin = farewell && (*message)->farewell->kind == FAC__FAREWELL__KIND__REJOIN;
+    const bool pause = farewell && (*message)->farewell->kind == FAC__FAREWELL__KIND__PAUSED;
+    if (pause && !client->paused) log_line("the learner has stopped; waiting for it to be resumed");
+    if (pause) client->beats_on_link = client->allowed_beats - 1; // give it a moment to close its port
+    if (pause || kind == FAC__MESSAGE__BODY_WELCOME) client->paused = pause;
     if (kind == FAC__MESSAGE__BODY_WELCOME) client->welcomed = true;
     if (farewell && !rejoin) client->welcomed = false;
     client->broken |= rejoin;
     client->jobs_on_link += kind == FAC__MESSAGE__BODY_PLAY || kind == FAC__MESSAGE__BODY_EVALUATE;
-    if (rejoin || kind == FAC__MESSAGE__BODY_HEARTBEAT) message_destroy(message);
+    if (rejoin || pause || kind == FAC__MESSAGE__BODY_HEARTBEAT) message_destroy(message);
     return true;
 }
 
@@ -163,4 +181,8 @@ void client_send(Client *client, const Fac__Message *message) {
     pthread_mutex_lock(&client->lock);
     send_locked(client, message);
     pthread_mutex_unlock(&client->lock);
+}
+
+bool client_gave_up_on_pause(const Client *client) {
+    return client->paused && client->out_of_patience;
 }

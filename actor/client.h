@@ -1,13 +1,14 @@
 // An actor's connection to its learner. It greets, keeps up the heartbeat even during a slow step, and starts
-// a new connection when the old one has gone quiet or been forgotten.
+// a new connection when the old one has gone quiet or been forgotten. It reads the ticket again each time,
+// since a resumed learner may be somewhere else.
 #pragma once
 
 #include "proto/transport.h"
 
 typedef struct Client Client;
 
-// `address` replaces the ticket's unless it is NULL. `patience` is how many seconds to wait: for the ticket
-// to appear, and then for any word from the learner.
+// It keeps both pointers. `address` replaces the ticket's unless it is NULL. `patience` is how many seconds
+// to wait: for the ticket to appear, and then for any word from the learner.
 Client *client_new(const char *ticket_path, const char *address, double patience, Error *error);
 // It waits a moment for what is still being sent.
 void client_destroy(Client **client);
@@ -16,3 +17,6 @@ void client_destroy(Client **client);
 // connection starts with a Welcome, which voids the jobs before it.
 bool client_receive(Client *client, bool idle, Fac__Message **message, Error *error);
 void client_send(Client *client, const Fac__Message *message);
+
+// Whether client_receive failed only because a learner that had said it was stopping did not come back.
+bool client_gave_up_on_pause(const Client *client);

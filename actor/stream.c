@@ -121,22 +121,31 @@ static bool replay(Stream *stream, const Fac__Position *position) {
     return ok;
 }
 
+static bool is_cut(const Stream *stream, const Fac__Position *position) {
+    for (size_t i = 0; i < position->n_cut_episodes && i < position->n_cut_steps; i++)
+        if (position->cut_episodes[i] == stream->episode && position->cut_steps[i] <= stream->step)
+            return true;
+    return false;
+}
+
 static void take_position(Stream *stream, const Fac__Position *position) {
     const bool in_place =
         !position->moved && stream->episode == position->episode && stream->step == position->step;
     stream->episode = position->episode;
     stream->step = position->step;
-    if (position->step > 0 && !in_place && !replay(stream, position))
+    if (position->step > 0 && !in_place && !is_cut(stream, position) && !replay(stream, position))
         end_episode(stream, &open_piece(stream)->piece, FAC__PIECE__END__LOST);
 }
 
 // Plays until the episode ends or the piece has `steps`. False is a fault.
-static bool play_piece(Stream *stream, Buffer *buffer, const Fac__Play *play, const Policy *policy,
-                       size_t steps, Error *error) {
+static bool play_piece(Stream *stream, Buffer *buffer, const Fac__Play *play, const Fac__Position *position,
+                       const Policy *policy, size_t steps, Error *error) {
     Player *player = stream->player;
+    if (is_cut(stream, position)) return fail(error, "it has failed too often");
     if (stream->step == 0 && !start_episode(stream, play->frames, error)) return false;
     record_observation(stream, buffer);
     while (buffer->piece.n_rewards < steps && player->end == EPISODE_OPEN) {
+        if (is_cut(stream, position)) return fail(error, "it has failed too often");
         float action[MAX_ACTIONS];
         exploration_act(&stream->exploration, policy, stream->step, player->observation, action);
         if (!player_step(player, action, error)) return false;
@@ -162,7 +171,7 @@ Fac__Segment *stream_play(Stream *stream, const Fac__Play *play, const Fac__Posi
 
     for (size_t left = (size_t)play->steps; left > 0;) {
         Buffer *buffer = open_piece(stream);
-        if (!play_piece(stream, buffer, play, policy, left, error)) {
+        if (!play_piece(stream, buffer, play, position, policy, left, error)) {
             if (++stream->faults_in_a_row == MAX_FAULTS_IN_A_ROW) {
                 error_prefix(error, "%d episodes in a row failed", MAX_FAULTS_IN_A_ROW);
                 return NULL;
@@ -176,4 +185,12 @@ Fac__Segment *stream_play(Stream *stream, const Fac__Play *play, const Fac__Posi
         left -= buffer->piece.n_rewards;
     }
     return segment;
+}
+
+void stream_locate(const Stream *stream, Fac__Failed *failed) {
+    failed->during = FAC__FAILED__DURING__SEGMENT;
+    failed->round = stream->segment.round;
+    failed->stream = stream->segment.stream;
+    failed->episode = stream->episode;
+    failed->step = stream->step;
 }

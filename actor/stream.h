@@ -18,3 +18,6 @@ void stream_destroy(Stream **stream);
 // belongs to the stream, until its next one.
 Fac__Segment *stream_play(Stream *stream, const Fac__Play *play, const Fac__Position *position,
                           const Policy *policy, Error *error);
+
+// Fills in where the stream is in that segment.
+void stream_locate(const Stream *stream, Fac__Failed *failed);

@@ -101,8 +101,13 @@ bool arguments_config(const Arguments *arguments, Config *config, Error *error) 
     for (int i = 0; i < arguments->assignment_count; i++)
         if (text_same_name(arguments->assignments[i].key, "preset")) preset = arguments->assignments[i].value;
     const char *file = arguments_get(arguments, "config");
-    bool ok = file ? config_file_load(config, file, preset, error)
-                   : config_from_preset(config, preset ? preset : "default", error);
+    const bool ok = file ? config_file_load(config, file, preset, error)
+                         : config_from_preset(config, preset ? preset : "default", error);
+    return ok && arguments_assign(arguments, config, error);
+}
+
+bool arguments_assign(const Arguments *arguments, Config *config, Error *error) {
+    bool ok = true;
     for (int i = 0; ok && i < arguments->assignment_count; i++)
         ok = config_set(config, arguments->assignments[i].key, arguments->assignments[i].value, error);
     return ok && config_resolve(config, error);

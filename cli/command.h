@@ -59,6 +59,8 @@ bool arguments_real(const Arguments *arguments, const char *name, double low, do
 
 // The resolved settings: the preset, then the file of --config, then the command line.
 bool arguments_config(const Arguments *arguments, Config *config, Error *error);
+// Applies the command line's settings, and resolves them.
+bool arguments_assign(const Arguments *arguments, Config *config, Error *error);
 // Applies the task.KEY=VALUE assignments.
 bool arguments_task_options(const Arguments *arguments, TaskSpec *task, Error *error);
 

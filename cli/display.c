@@ -45,25 +45,24 @@ static Word score(double value) {
     return word;
 }
 
-Display display_new(double launched) {
-    return (Display){.terminal = log_is_terminal(),
-                     .launched = launched,
-                     .last_shown = launched,
-                     .eval_frames = -1,
-                     .since = launched};
+Display display_new(const Progress *progress) {
+    return (Display){
+        .terminal = log_is_terminal(), .last_shown = system_seconds(), .eval_frames = progress->eval_frames};
 }
 
-static void describe(const Display *display, const Progress *p, double now, char *text, size_t size) {
-    const double speed = (double)(p->frames - display->since_frames) / (now - display->since);
+static void describe(const Progress *p, char *text, size_t size) {
+    const double speed = progress_speed(p);
+    const char *bottleneck = progress_bottleneck(p, true);
+    const bool held_up = p->updating > 0 && strcmp(bottleneck, "learner") != 0;
     const Word done = amount((double)p->frames);
     const Word total = amount((double)p->total_frames);
     if (p->actors == 0)
         snprintf(text, size, "%s/%s  waiting for actors", done.text, total.text);
     else
-        snprintf(text, size, "%s/%s  return %s (training %s)  %s frames/s  %s left%s", done.text, total.text,
-                 score(p->eval_return).text, score(p->train_return).text, amount(speed > 0 ? speed : 0).text,
+        snprintf(text, size, "%s/%s  return %s (training %s)  %s frames/s  %s left%s%s%s", done.text,
+                 total.text, score(p->eval_return).text, score(p->train_return).text, amount(speed).text,
                  duration((double)(p->total_frames - p->frames) / speed).text,
-                 p->waiting > WAITING_TOO_MUCH ? "  (held up by the actors)" : "");
+                 held_up ? "  (held up by the " : "", held_up ? bottleneck : "", held_up ? ")" : "");
 }
 
 static void draw_bar(const Progress *p, const char *text) {
@@ -80,21 +79,17 @@ static void draw_bar(const Progress *p, const char *text) {
 
 void display_update(Display *display, const Progress *p) {
     const double now = system_seconds();
-    if (p->frames <= p->warmup_frames && p->frames != display->since_frames) {
-        display->since = now;
-        display->since_frames = p->frames;
-    }
-    if (!isnan(p->eval_return) && p->eval_frames != display->eval_frames) {
+    if (p->eval_frames != display->eval_frames) {
         display->eval_frames = p->eval_frames;
-        log_line("%8s  %6s frames  return %s", duration(now - display->launched).text,
+        log_line("%8s  %6s frames  return %s", duration(now - p->started).text,
                  amount((double)p->eval_frames).text, score(p->eval_return).text);
     }
     if (now < display->last_shown + (display->terminal ? BAR_SECONDS : LINE_SECONDS)) return;
     display->last_shown = now;
     char text[256];
-    describe(display, p, now, text, sizeof text);
+    describe(p, text, sizeof text);
     if (display->terminal)
         draw_bar(p, text);
     else
-        log_line("%8s  %s", duration(now - display->launched).text, text);
+        log_line("%8s  %s", duration(now - p->started).text, text);
 }

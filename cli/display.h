@@ -7,13 +7,9 @@
 
 typedef struct {
     bool terminal;
-    double launched;
     double last_shown;
     int64_t eval_frames; // of the last evaluation shown
-    // Speed is measured from here: the start, and then the end of the warm-up.
-    double since;
-    int64_t since_frames;
 } Display;
 
-Display display_new(double launched);
+Display display_new(const Progress *progress);
 void display_update(Display *display, const Progress *progress);

@@ -1,144 +1,140 @@
 #include "cli/drive.h"
 
-#include "actor/tasks/names.h"
 #include "cli/display.h"
 #include "cli/local_actors.h"
-#include "cli/trial.h"
 #include "common/log.h"
+#include "common/memory.h"
 #include "common/system.h"
-#include "learner/learner.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 
 #define STEP_SECONDS 0.1
 #define EXIT_SECONDS 3.0 // that local actors get to leave by themselves
+#define ECHO_SECONDS 1.0 // within which another signal is taken for the same one, sent to the whole job too
 
-bool drive_config(const Arguments *arguments, bool has_actors, Config *config, Error *error) {
-    if (!arguments_config(arguments, config, error)) return false;
-    const char *name = arguments->operands[0] ? arguments->operands[0] : config->task.name;
-    if (!*name) return refuse(error, "name a task, as in: %s", arguments->command->example);
-    if (!task_spec_choose(&config->task, name, error)) return false;
-    if (task_kind(config->task.name) != TASK_BUILT_IN && !config->action_repeat_given)
-        config->action_repeat = 1;
-    // A learner alone may be on a machine that lacks the code.
-    return (task_is_code(config->task.name) && !has_actors) || trial_run(&config->task, error);
+typedef struct {
+    const Job *job;
+    Learner *learner;
+    LocalActors actors;
+    int stopped_by; // a signal
+} Drive;
+
+// A handler, not a mask: libraries start threads of their own as they load, and any of them may get the
+// signal.
+static atomic_int caught;
+
+static void on_signal(int number) {
+    caught = number;
 }
 
-// runs/TASK-DATE-TIME, and a number if that exists. It is made here, so that runs started together differ.
-static void make_default_folder(const char *task, char path[PATH_MAX]) {
-    char label[TASK_LABEL_SIZE];
-    task_label(task, label);
-    char stamp[32];
-    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
-    mkdir("runs", 0777);
-    const int length = snprintf(path, PATH_MAX, "runs/%s-%s", label, stamp);
-    for (int number = 2; mkdir(path, 0777) != 0 && errno == EEXIST; number++)
-        snprintf(path + length, (size_t)(PATH_MAX - length), "-%d", number);
-}
-
-// From here on SIGINT and SIGTERM wait, in every thread, until take_signal asks for them.
-static sigset_t hold_signals(void) {
-    sigset_t held;
-    sigemptyset(&held);
-    sigaddset(&held, SIGINT);
-    sigaddset(&held, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &held, NULL);
+static void catch_signals(void) {
+    const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
     signal(SIGPIPE, SIG_IGN); // a closed log must not end the run
-    return held;
+    signal(SIGXFSZ, SIG_IGN); // a limit on the size of files is a full disk
+    sigset_t none;
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, NULL);
 }
 
-static int take_signal(const sigset_t *held) {
-    const int number = sigtimedwait(held, NULL, &(struct timespec){0});
-    return number > 0 ? number : 0;
+static bool take_signal(Drive *d) {
+    const int number = atomic_exchange(&caught, 0);
+    if (number > 0) d->stopped_by = number;
+    return number > 0;
 }
 
-static void announce(const Config *config, const Learner *learner, const char *folder, int local_actors) {
-    const Progress *progress = learner_progress(learner);
-    log_line("training %s for %" PRId64 " frames on %s, into %s", config->task.name, progress->total_frames,
-             learner_device(learner), folder);
+static void announce(const Drive *d) {
+    const Progress *progress = learner_progress(d->learner);
+    const TaskSpec *task = &d->job->config.task;
+    if (learner_started(d->learner))
+        log_line("resuming %s at frame %" PRId64 " of %" PRId64 " on %s, in %s", task->name, progress->frames,
+                 progress->total_frames, learner_device(d->learner), d->job->learner.folder);
+    else
+        log_line("training %s for %" PRId64 " frames on %s, into %s", task->name, progress->total_frames,
+                 learner_device(d->learner), d->job->learner.folder);
     if (progress->total_frames <= progress->warmup_frames)
         log_line("all of those frames are warm-up, so nothing will be learnt; raise --frames, or lower "
                  "warmup_frames");
-    if (local_actors == 0)
-        log_line("listening on %s; start actors with: fac actor --ticket %s%s%s", learner_address(learner),
-                 learner_ticket_path(learner), *config->task.code ? " --task " : "", config->task.code);
+    if (d->job->actors == 0)
+        log_line("listening on %s; start actors with: fac actor --ticket %s%s%s", learner_address(d->learner),
+                 learner_ticket_path(d->learner), *task->code ? " --task " : "", task->code);
 }
 
-static void conclude(const Arguments *arguments, const Config *config, const Progress *progress,
-                     const char *folder) {
-    const double seconds = system_seconds() - arguments->launched;
-    log_line("done: return %.4g after %" PRId64 " frames, in %.1f s", progress->eval_return, progress->frames,
-             seconds);
-    if (progress->frames > progress->warmup_frames)
-        log_line("the bottleneck was the %s: the learner waited for data %.0f%% of the time",
-                 progress->waiting > WAITING_TOO_MUCH ? "actors" : "learner", 100 * progress->waiting);
-    log_line("play the policy with: fac eval %s%s%s", folder, *config->task.code ? " --task " : "",
-             config->task.code);
-    if (arguments_get(arguments, "json"))
-        print_json(json_pack("{so? sI sf sf}", "out", json_string(folder), "frames",
-                             (json_int_t)progress->frames, "seconds", seconds, "eval_return",
-                             progress->eval_return));
+static bool time_is_up(const Drive *d) {
+    const Progress *progress = learner_progress(d->learner);
+    return d->job->seconds > 0 && progress->updating > 0 &&
+           progress->advanced >= progress->since + d->job->seconds;
 }
 
 // Until the run is finished, fails, or gets a signal.
-static bool drive(Learner *learner, LocalActors *actors, const sigset_t *held, double launched,
-                  int *stopped_by, Error *error) {
-    Display display = display_new(launched);
-    bool ok = true;
-    while (ok && !learner_finished(learner) && !(*stopped_by = take_signal(held))) {
-        ok = learner_step(learner, STEP_SECONDS, error);
-        display_update(&display, learner_progress(learner));
+static bool go(Drive *d, Error *error) {
+    Display display = display_new(learner_progress(d->learner));
+    while (!learner_finished(d->learner) && !time_is_up(d) && !take_signal(d)) {
         // A signal to the whole job may have reached the actors first.
-        if (ok && actors->started > 0 && local_actors_reap(actors, true) == 0) {
-            *stopped_by = take_signal(held);
-            return *stopped_by || fail(error, "every actor has exited. The last good policy is kept.");
-        }
+        if (!local_actors_tend(&d->actors, error)) return take_signal(d);
+        if (!learner_step(d->learner, STEP_SECONDS, error)) return false;
+        display_update(&display, learner_progress(d->learner));
     }
+    return true;
+}
+
+// A checkpoint has to wait for the round in progress, unless the user insists.
+static void pause_learner(Drive *d) {
+    const double asked = system_seconds();
+    for (bool told = false; !learner_pause(d->learner);) {
+        learner_step(d->learner, STEP_SECONDS, &(Error){0});
+        const bool slow = system_seconds() > asked + ECHO_SECONDS;
+        if (take_signal(d) && slow) return;
+        if (slow && !told)
+            log_line("finishing this round for a checkpoint; another signal stops without one");
+        told |= slow;
+    }
+}
+
+static void dismiss(Drive *d, End end, const char *failure) {
+    learner_dismiss(d->learner, end, failure);
+    for (const double until = system_seconds() + EXIT_SECONDS;
+         local_actors_running(&d->actors) > 0 && system_seconds() < until;)
+        learner_step(d->learner, 0.002, &(Error){0});
+    local_actors_kill(&d->actors);
+}
+
+static bool drive_to_end(Drive *d, Progress *last, Error *error) {
+    const Job *job = d->job;
+    announce(d);
+    local_actors_plan(&d->actors, (int)job->actors, learner_ticket_path(d->learner), job->config.task.code);
+    bool ok = go(d, error);
+    *last = *learner_progress(d->learner);
+    if (!ok) local_actors_kill(&d->actors); // they would only repeat the message
+    pause_learner(d);
+    ok = learner_save(d->learner, ok ? error : &(Error){0}) && ok;
+    if (learner_finished(d->learner)) d->stopped_by = 0;
+    if (learner_started(d->learner) && (!ok || d->stopped_by))
+        log_line("stopped at frame %" PRId64 "; go on with: fac %s --resume %s",
+                 learner_progress(d->learner)->frames, job->actors > 0 ? "train" : "learner",
+                 job->learner.folder);
+
+    // Remote actors wait for a stopped learner to come back. Local ones go with it.
+    const End end = d->stopped_by && job->actors == 0 ? END_PAUSED : END_FINISHED;
+    dismiss(d, ok ? end : END_FAILED, error->message);
     return ok;
 }
 
-static void dismiss(Learner *learner, LocalActors *actors) {
-    Error ignored;
-    for (const double end = system_seconds() + EXIT_SECONDS;
-         local_actors_reap(actors, false) > 0 && system_seconds() < end;)
-        learner_step(learner, 0.002, &ignored);
-    local_actors_kill(actors);
-}
-
-int drive_run(const Arguments *arguments, const Config *config, const char *address, int local_actors,
-              Error *error) {
-    const sigset_t held = hold_signals();
+int drive(const Job *job, Progress *last, Error *error) {
+    Drive *d = memory_new(1, sizeof *d);
+    d->job = job;
+    catch_signals();
     setenv("OPENBLAS_NUM_THREADS", "1",
            true); // or each local actor would start an idle thread for every core
-    char made[PATH_MAX] = "";
-    const char *folder = arguments_get(arguments, "out");
-    if (!folder) make_default_folder(config->task.name, made);
-    if (!folder) folder = made;
-
-    int stopped_by = 0;
-    Learner *learner = learner_new(config, folder, address, arguments->launched, error);
-    bool ok = learner != NULL;
-    if (learner) {
-        announce(config, learner, folder, local_actors);
-        LocalActors actors = {0};
-        ok = local_actors_start(&actors, local_actors, learner_ticket_path(learner), config->task.code,
-                                error) &&
-             drive(learner, &actors, &held, arguments->launched, &stopped_by, error);
-        if (!ok) local_actors_kill(&actors); // they would only repeat the message
-        ok = learner_close(learner, ok ? NULL : error->message, ok ? error : &(Error){0}) && ok;
-        dismiss(learner, &actors);
-        if (ok && stopped_by) log_line("stopped at frame %" PRId64, learner_progress(learner)->frames);
-        if (ok && !stopped_by) conclude(arguments, config, learner_progress(learner), folder);
-    }
-    learner_destroy(&learner);
-    if (*made) rmdir(made); // only if the run left it empty
+    d->learner = learner_new(&job->config, job->learner, error);
+    const bool ok = d->learner && drive_to_end(d, last, error);
+    const int stopped_by = d->stopped_by;
+    learner_destroy(&d->learner);
+    free(d);
     if (!ok) return (int)error->status;
     return stopped_by ? 128 + stopped_by : STATUS_OK;
 }

@@ -1,10 +1,7 @@
-#include "cli/drive.h"
+#include "cli/run_command.h"
 
 static int run(const Arguments *arguments, Error *error) {
-    Config config;
-    if (!drive_config(arguments, false, &config, error)) return (int)error->status;
-    const char *address = arguments_get(arguments, "listen");
-    return drive_run(arguments, &config, address ? address : "127.0.0.1:0", 0, error);
+    return run_command_run(arguments, false, error);
 }
 
 const Command learner_command = {
@@ -12,7 +9,9 @@ const Command learner_command = {
     .operand = "[TASK]",
     .summary = "Run a learner alone, and write the ticket that admits its actors",
     .example = "fac learner walker-walk --listen 0.0.0.0:5555 --out runs/wide envs=64",
-    .options = {{"listen", "HOST:PORT", "where to listen (default: a free port on loopback)", false},
+    .options = {{"listen", "HOST:PORT", "where to listen (default: as before, or a free port on loopback)",
+                 false},
+                {"keys", "DIR", "keys from `fac keygen` (default: as before, or new ones)", false},
                 RUN_OPTIONS},
     .assigns = ASSIGNS_SETTINGS,
     .run = run,

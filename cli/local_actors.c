@@ -4,6 +4,7 @@
 #include "common/system.h"
 
 #include <errno.h>
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,10 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+// Restarts may run so far ahead of two for each actor. One is forgiven in so many seconds.
+enum { SPARE_RESTARTS = 20 };
+#define FORGIVEN_SECONDS 10.0
 
 // Between fork and exec, only calls that are safe in a signal handler.
 static _Noreturn void become_actor(pid_t parent, char *const *words) {
@@ -22,43 +27,73 @@ static _Noreturn void become_actor(pid_t parent, char *const *words) {
     _exit(STATUS_FAILED);
 }
 
-bool local_actors_start(LocalActors *actors, int count, const char *ticket_path, const char *code,
-                        Error *error) {
+void local_actors_plan(LocalActors *actors, int count, const char *ticket_path, const char *code) {
+    *actors = (LocalActors){
+        .count = count, .ticket_path = ticket_path, .code = code, .counted_at = system_seconds()};
+    signal(SIGCHLD, SIG_DFL); // if it was inherited as ignored, waitpid would report nothing
+}
+
+static bool start(LocalActors *actors, int slot, Error *error) {
     char program[PATH_MAX];
     char ticket[PATH_MAX + 16];
     if (!system_program(program, error)) return false;
-    snprintf(ticket, sizeof ticket, "--ticket=%s", ticket_path);
-    char *const words[] = {program,      "actor", ticket, "--wait=1e9", *code ? "--task" : NULL,
-                           (char *)code, NULL};
+    snprintf(ticket, sizeof ticket, "--ticket=%s", actors->ticket_path);
+    char *const words[] = {
+        program, "actor", ticket, "--wait=1e9", *actors->code ? "--task" : NULL, (char *)actors->code, NULL};
     const pid_t parent = getpid();
-    signal(SIGCHLD, SIG_DFL); // if it was inherited as ignored, waitpid would report nothing
-    while (actors->started < count) {
-        const pid_t id = fork();
-        if (id < 0) return fail(error, "cannot start an actor: %s", strerror(errno));
-        if (id == 0) become_actor(parent, words);
-        actors->ids[actors->started++] = id;
-    }
+    const pid_t id = fork();
+    if (id < 0) return fail(error, "cannot start an actor: %s", strerror(errno));
+    if (id == 0) become_actor(parent, words);
+    actors->slots[slot].state = ACTOR_RUNNING;
+    actors->slots[slot].id = id;
     return true;
 }
 
-int local_actors_reap(LocalActors *actors, bool report) {
-    int running = 0;
+// An actor that has failed has said why, and would only fail again.
+static void reap(LocalActors *actors, bool restart) {
     int status = 0;
-    for (pid_t id; (id = waitpid(-1, &status, WNOHANG)) > 0;) {
-        for (int i = 0; i < actors->started; i++)
-            if (actors->ids[i] == id) actors->ids[i] = 0;
-        if (report && WIFSIGNALED(status))
-            log_line("actor process %d died: %s", (int)id, strsignal(WTERMSIG(status)));
-    }
-    for (int i = 0; i < actors->started; i++) running += actors->ids[i] != 0;
+    for (pid_t id; (id = waitpid(-1, &status, WNOHANG)) > 0;)
+        for (int i = 0; i < actors->count; i++) {
+            if (actors->slots[i].state != ACTOR_RUNNING || actors->slots[i].id != id) continue;
+            const bool gave_up = WIFEXITED(status) && (WEXITSTATUS(status) == STATUS_FAILED ||
+                                                       WEXITSTATUS(status) == STATUS_BAD_INPUT);
+            actors->slots[i].state = restart && !gave_up ? ACTOR_DUE : ACTOR_GONE;
+            if (actors->slots[i].state == ACTOR_GONE) continue;
+            actors->restarts++;
+            log_line("actor process %d died (%s); starting another", (int)id,
+                     WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited");
+        }
+}
+
+static int count_running(const LocalActors *actors) {
+    int running = 0;
+    for (int i = 0; i < actors->count; i++) running += actors->slots[i].state == ACTOR_RUNNING;
     return running;
 }
 
+bool local_actors_tend(LocalActors *actors, Error *error) {
+    const double now = system_seconds();
+    actors->restarts = fmax(actors->restarts - (now - actors->counted_at) / FORGIVEN_SECONDS, 0);
+    actors->counted_at = now;
+    reap(actors, true);
+    if (actors->restarts > SPARE_RESTARTS + 2 * actors->count)
+        return fail(error, "the actors keep dying: more than %d times in quick succession",
+                    SPARE_RESTARTS + 2 * actors->count);
+    for (int i = 0; i < actors->count; i++)
+        if (actors->slots[i].state == ACTOR_DUE && !start(actors, i, error)) return false;
+    return actors->count == 0 || count_running(actors) > 0 || fail(error, "every actor has exited");
+}
+
+int local_actors_running(LocalActors *actors) {
+    reap(actors, false);
+    return count_running(actors);
+}
+
 void local_actors_kill(LocalActors *actors) {
-    for (int i = 0; i < actors->started; i++)
-        if (actors->ids[i]) kill(actors->ids[i], SIGKILL);
-    for (int i = 0; i < actors->started; i++) {
-        if (actors->ids[i]) waitpid(actors->ids[i], NULL, 0);
-        actors->ids[i] = 0;
+    for (int i = 0; i < actors->count; i++)
+        if (actors->slots[i].state == ACTOR_RUNNING) kill(actors->slots[i].id, SIGKILL);
+    for (int i = 0; i < actors->count; i++) {
+        if (actors->slots[i].state == ACTOR_RUNNING) waitpid(actors->slots[i].id, NULL, 0);
+        actors->slots[i].state = ACTOR_GONE;
     }
 }

@@ -2,22 +2,27 @@
 #pragma once
 
 #include "common/error.h"
-#include "learner/scheduler.h"
+#include "learner/evaluations.h"
 
 #include <sys/types.h>
 
-// It starts zeroed.
 typedef struct {
-    pid_t ids[MAX_ACTORS]; // 0 once it has exited
-    int started;
+    struct {
+        enum { ACTOR_DUE, ACTOR_RUNNING, ACTOR_GONE } state;
+        pid_t id;
+    } slots[MAX_ACTORS];
+    int count;
+    const char *ticket_path, *code;
+    double restarts, counted_at; // how many have been spent, and when that was last worked out
 } LocalActors;
 
-// `code` is their --task, unless it is empty.
-bool local_actors_start(LocalActors *actors, int count, const char *ticket_path, const char *code,
-                        Error *error);
+// It keeps both pointers. `code` is their --task, unless it is empty.
+void local_actors_plan(LocalActors *actors, int count, const char *ticket_path, const char *code);
 
-// Collects those that have exited, and returns how many still run. With `report`, it logs those that were
-// killed.
-int local_actors_reap(LocalActors *actors, bool report);
+// Starts them, and again those that have crashed or been killed. It fails when that happens too often, or
+// when all have given up.
+bool local_actors_tend(LocalActors *actors, Error *error);
 
+// How many have yet to exit.
+int local_actors_running(LocalActors *actors);
 void local_actors_kill(LocalActors *actors);

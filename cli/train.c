@@ -1,14 +1,7 @@
-#include "cli/drive.h"
-#include "common/numbers.h"
-#include "common/system.h"
-#include "learner/scheduler.h"
+#include "cli/run_command.h"
 
 static int run(const Arguments *arguments, Error *error) {
-    Config config;
-    if (!drive_config(arguments, true, &config, error)) return (int)error->status;
-    int64_t actors = min_of(min_of(config.envs, system_cores()), MAX_ACTORS);
-    if (!arguments_integer(arguments, "actors", 1, MAX_ACTORS, &actors, error)) return (int)error->status;
-    return drive_run(arguments, &config, "127.0.0.1:0", (int)actors, error);
+    return run_command_run(arguments, true, error);
 }
 
 const Command train_command = {

@@ -54,6 +54,10 @@ const Setting *setting_find(const char *name) {
     return NULL;
 }
 
+bool setting_may_change(const Setting *setting) {
+    return setting->offset >= offsetof(Config, frames);
+}
+
 static bool parse(Config *config, const Setting *setting, const char *text, Error *error) {
     void *field = (char *)config + setting->offset;
     if (setting->type == SETTING_INTEGER)

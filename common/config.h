@@ -68,6 +68,9 @@ extern const int setting_count;
 // The setting of that name, or NULL.
 const Setting *setting_find(const char *name);
 
+// Whether a run that has started can go on with another value.
+bool setting_may_change(const Setting *setting);
+
 bool config_from_preset(Config *config, const char *preset, Error *error);
 
 // Sets a setting, `task` or `task.KEY` from text.

@@ -71,11 +71,13 @@ static bool read_entries(Reader *reader, const char *path, Error *error) {
     return ok;
 }
 
-static bool apply(Config *config, const Assignment *entry, const char *preset, Error *error) {
+// `fresh` is false for an overlay.
+static bool apply(Config *config, const Assignment *entry, bool fresh, const char *preset, Error *error) {
     if (text_same_name(entry->key, "format"))
         return strcmp(entry->value, FORMAT_VERSION) == 0 ||
                refuse(error, "this is format %s, and this fac reads format " FORMAT_VERSION, entry->value);
-    if (!text_same_name(entry->key, "preset")) return config_set(config, entry->key, entry->value, error);
+    if (!fresh || !text_same_name(entry->key, "preset"))
+        return config_set(config, entry->key, entry->value, error);
     if (!preset) return config_from_preset(config, entry->value, error);
     if (!text_same_name(preset, entry->value))
         log_line("the settings file is for the preset '%s'; whatever it sets overrides '%s'", entry->value,
@@ -83,20 +85,28 @@ static bool apply(Config *config, const Assignment *entry, const char *preset, E
     return true;
 }
 
-bool config_file_load(Config *config, const char *path, const char *preset, Error *error) {
+static bool apply_file(Config *config, const char *path, bool fresh, const char *preset, Error *error) {
     Reader *reader = memory_new(1, sizeof *reader);
-    bool ok =
-        config_from_preset(config, preset ? preset : "default", error) && read_entries(reader, path, error);
+    bool ok = read_entries(reader, path, error);
 
     // The preset goes first, wherever it stands.
     for (int pass = 0; pass < 2; pass++)
         for (int i = 0; ok && i < reader->count; i++) {
             if (text_same_name(reader->entries[i].key, "preset") != (pass == 0)) continue;
-            ok = apply(config, &reader->entries[i], preset, error);
+            ok = apply(config, &reader->entries[i], fresh, preset, error);
             if (!ok) error_prefix(error, "%s:%zu", path, reader->lines[i]);
         }
     free(reader);
     return ok;
+}
+
+bool config_file_load(Config *config, const char *path, const char *preset, Error *error) {
+    return config_from_preset(config, preset ? preset : "default", error) &&
+           apply_file(config, path, true, preset, error);
+}
+
+bool config_file_overlay(Config *config, const char *path, Error *error) {
+    return apply_file(config, path, false, NULL, error);
 }
 
 static bool add_entry(yaml_document_t *document, int mapping, const char *key, const char *value) {

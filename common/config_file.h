@@ -8,5 +8,8 @@
 // file's own, then `default`.
 bool config_file_load(Config *config, const char *path, const char *preset, Error *error);
 
+// Applies the file over what `config` holds. Its preset is only a name then.
+bool config_file_overlay(Config *config, const char *path, Error *error);
+
 // Every setting. The caller frees `out->data`.
 bool config_file_encode(const Config *config, Bytes *out, Error *error);

@@ -56,25 +56,31 @@ json_t *file_read_json(const char *path, size_t limit, size_t flags, Error *erro
     return json;
 }
 
-static bool cannot_write(const char *path, Error *error) {
+bool file_cannot_write(const char *path, Error *error) {
     return fail(error, "cannot write %s: %s", path, strerror(errno));
 }
 
 bool file_write(int descriptor, const char *path, Bytes bytes, Error *error) {
     for (size_t done = 0; done < bytes.size;) {
         const ssize_t wrote = write(descriptor, (const char *)bytes.data + done, bytes.size - done);
-        if (wrote < 0 && errno != EINTR) return cannot_write(path, error);
+        if (wrote < 0 && errno != EINTR) return file_cannot_write(path, error);
         if (wrote > 0) done += (size_t)wrote;
     }
     return true;
 }
 
-// Makes a rename durable. Some network file systems cannot sync a folder, and have no need to.
-static bool sync_folder(char *path_inside, Error *error) {
-    const char *folder = dirname(path_inside);
+bool file_sync(int descriptor, const char *path, Error *error) {
+    return fsync(descriptor) == 0 || file_cannot_write(path, error);
+}
+
+// Some network file systems cannot sync a folder, and have no need to.
+bool file_sync_name(const char *path, Error *error) {
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    const char *folder = dirname(copy);
     const int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0) return cannot_write(folder, error);
-    const bool ok = fsync(descriptor) == 0 || errno == EINVAL || cannot_write(folder, error);
+    if (descriptor < 0) return file_cannot_write(folder, error);
+    const bool ok = fsync(descriptor) == 0 || errno == EINVAL || file_cannot_write(folder, error);
     close(descriptor);
     return ok;
 }
@@ -84,13 +90,12 @@ bool file_replace(const char *path, Bytes bytes, mode_t mode, Error *error) {
     if (!concatenate(draft, path, ".", "partial", error)) return false;
     unlink(draft); // one left by a crash may have another mode
     const int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (descriptor < 0) return cannot_write(path, error);
-    bool ok =
-        file_write(descriptor, path, bytes, error) && (fsync(descriptor) == 0 || cannot_write(path, error));
+    if (descriptor < 0) return file_cannot_write(path, error);
+    bool ok = file_write(descriptor, path, bytes, error) && file_sync(descriptor, path, error);
     close(descriptor);
-    ok = ok && (rename(draft, path) == 0 || cannot_write(path, error));
+    ok = ok && (rename(draft, path) == 0 || file_cannot_write(path, error));
     if (!ok) unlink(draft);
-    return ok && sync_folder(draft, error);
+    return ok && file_sync_name(path, error);
 }
 
 bool file_make_folder(const char *path, bool *created, Error *error) {

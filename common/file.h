@@ -19,6 +19,13 @@ json_t *file_parse_json(const char *path, Bytes bytes, size_t flags, Error *erro
 // Writes all of `bytes` to an open file; `path` is for the message.
 bool file_write(int descriptor, const char *path, Bytes bytes, Error *error);
 
+// Makes what was written to an open file durable.
+bool file_sync(int descriptor, const char *path, Error *error);
+// Makes the creation, renaming or removal of `path` durable.
+bool file_sync_name(const char *path, Error *error);
+// Fails with errno's reason.
+bool file_cannot_write(const char *path, Error *error);
+
 // Creates or replaces a file in one step: after a crash it holds either the old content or the new.
 bool file_replace(const char *path, Bytes bytes, mode_t mode, Error *error);
 

@@ -2,6 +2,7 @@
 
 #include "common/file.h"
 #include "common/numbers.h"
+#include "common/safetensors.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,46 +11,27 @@
 #include <xxhash.h>
 
 #define FORMAT_VERSION "1"
-enum { MAX_HEADER_BYTES = 4 << 20, MAX_TENSORS = 2 + 2 * MAX_POLICY_LAYERS, CHECKSUM_SIZE = 17 };
+enum { MAX_TENSORS = 2 + 2 * MAX_POLICY_LAYERS, CHECKSUM_SIZE = 17 };
 
 static const char *const norm_names[] = {[NORM_NONE] = "none", [NORM_RMS] = "rms"};
 static const char *const activation_names[] = {
     [ACTIVATION_NONE] = "none", [ACTIVATION_RELU] = "relu", [ACTIVATION_TANH] = "tanh"};
 
-typedef struct {
-    char name[32];
-    float *values;
-    int rank;
-    int shape[3];
-} NamedArray;
-
 // A policy's tensors, in the order of its buffer.
-static int list_tensors(const Policy *policy, NamedArray tensors[MAX_TENSORS]) {
+static int list_tensors(const Policy *policy, StoredTensor tensors[MAX_TENSORS]) {
+    const int inputs = policy->layers[0].inputs;
     int count = 0;
-    tensors[count++] = (NamedArray){"normaliser.mean", policy->mean, 1, {policy->layers[0].inputs}};
-    tensors[count++] = (NamedArray){"normaliser.scale", policy->scale, 1, {policy->layers[0].inputs}};
+    tensors[count++] = (StoredTensor){"normaliser.mean", policy->mean, 1, {inputs}, DTYPE_F32};
+    tensors[count++] = (StoredTensor){"normaliser.scale", policy->scale, 1, {inputs}, DTYPE_F32};
     for (int i = 0; i < policy->layer_count; i++) {
         const PolicyLayer *layer = &policy->layers[i];
-        tensors[count] = (NamedArray){"", layer->weight, 3, {policy->members, layer->inputs, layer->outputs}};
+        tensors[count] =
+            (StoredTensor){"", layer->weight, 3, {policy->members, layer->inputs, layer->outputs}, DTYPE_F32};
         snprintf(tensors[count++].name, sizeof tensors->name, "layers.%d.weight", i);
-        tensors[count] = (NamedArray){"", layer->bias, 2, {policy->members, layer->outputs}};
+        tensors[count] = (StoredTensor){"", layer->bias, 2, {policy->members, layer->outputs}, DTYPE_F32};
         snprintf(tensors[count++].name, sizeof tensors->name, "layers.%d.bias", i);
     }
     return count;
-}
-
-static size_t tensor_bytes(const NamedArray *tensor) {
-    size_t bytes = sizeof(float);
-    for (int i = 0; i < tensor->rank; i++) bytes *= (size_t)tensor->shape[i];
-    return bytes;
-}
-
-static json_t *tensor_entry(const NamedArray *tensor, size_t start) {
-    const size_t end = start + tensor_bytes(tensor);
-    json_t *shape = json_array();
-    for (int i = 0; i < tensor->rank; i++) json_array_append_new(shape, json_integer(tensor->shape[i]));
-    return json_pack("{ss so s[II]}", "dtype", "F32", "shape", shape, "data_offsets", (json_int_t)start,
-                     (json_int_t)end);
 }
 
 static void checksum(const Policy *policy, const char *about, char text[CHECKSUM_SIZE]) {
@@ -98,28 +80,11 @@ Bytes policy_encode(const Policy *policy, const PolicyContext *context) {
     char *about = about_to_text(policy, context);
     char sum[CHECKSUM_SIZE];
     checksum(policy, about, sum);
-    json_t *header = json_pack("{s{ss ss ss}}", "__metadata__", "fac_format", FORMAT_VERSION, "policy", about,
-                               "checksum", sum);
+    json_t *metadata =
+        json_pack("{ss ss ss}", "fac_format", FORMAT_VERSION, "policy", about, "checksum", sum);
     free(about);
-    NamedArray tensors[MAX_TENSORS];
-    const int count = list_tensors(policy, tensors);
-    for (int i = 0; i < count; i++) {
-        const size_t start = (size_t)(tensors[i].values - policy->values) * sizeof(float);
-        json_object_set_new(header, tensors[i].name, tensor_entry(&tensors[i], start));
-    }
-
-    // The header's length, the header padded with spaces, the data.
-    const size_t text_size = json_dumpb(header, NULL, 0, JSON_COMPACT);
-    const uint64_t header_size = (uint64_t)round_up((int64_t)text_size, 8);
-    const size_t data_size = policy->value_count * sizeof(float);
-    const size_t size = sizeof header_size + header_size + data_size;
-    char *bytes = memory_new(size, 1);
-    memcpy(bytes, &header_size, sizeof header_size);
-    memset(bytes + sizeof header_size, ' ', header_size);
-    json_dumpb(header, bytes + sizeof header_size, text_size, JSON_COMPACT);
-    memcpy(bytes + size - data_size, policy->values, data_size);
-    json_decref(header);
-    return (Bytes){bytes, size};
+    StoredTensor tensors[MAX_TENSORS];
+    return safetensors_encode(tensors, (size_t)list_tensors(policy, tensors), metadata);
 }
 
 static bool damaged(const char *what, Error *error) {
@@ -174,28 +139,23 @@ static bool read_about(json_t *about, Policy *shape, PolicyContext *context, Err
 }
 
 // Other writers of safetensors may order the tensors differently.
-static bool read_tensors(json_t *header, Bytes data, Policy *policy, Error *error) {
-    NamedArray tensors[MAX_TENSORS];
+static bool read_tensors(const Safetensors *file, Policy *policy, Error *error) {
+    StoredTensor tensors[MAX_TENSORS];
     const int count = list_tensors(policy, tensors);
     for (int i = 0; i < count; i++) {
-        json_t *entry = json_object_get(header, tensors[i].name);
-        const size_t start =
-            (size_t)json_integer_value(json_array_get(json_object_get(entry, "data_offsets"), 0));
-        json_t *expected = tensor_entry(&tensors[i], start);
-        const bool fits = json_equal(entry, expected) && start <= data.size - tensor_bytes(&tensors[i]);
-        json_decref(expected);
-        if (!fits)
+        const void *data = safetensors_find(file, &tensors[i]);
+        if (!data)
             return refuse(error, "not a whole fac policy: %s is missing or misshapen", tensors[i].name);
-        memcpy(tensors[i].values, (const char *)data.data + start, tensor_bytes(&tensors[i]));
+        memcpy(tensors[i].values, data, stored_tensor_bytes(&tensors[i]));
     }
     return true;
 }
 
-static bool read_policy(json_t *header, Bytes data, Policy **policy, PolicyContext *context, Error *error) {
+static bool read_policy(const Safetensors *file, Policy **policy, PolicyContext *context, Error *error) {
     const char *format = NULL;
     const char *about_text = NULL;
     const char *stored_sum = NULL;
-    json_t *metadata = json_object_get(header, "__metadata__");
+    json_t *metadata = file->metadata;
     if (json_unpack(metadata, "{ss}", "fac_format", &format)) return damaged("it has no fac metadata", error);
     if (strcmp(format, FORMAT_VERSION) != 0)
         return refuse(error, "this policy has format %s, and this fac reads format " FORMAT_VERSION, format);
@@ -207,11 +167,11 @@ static bool read_policy(json_t *header, Bytes data, Policy **policy, PolicyConte
     const bool described = read_about(about, &shape, context, error);
     json_decref(about);
     if (!described) return false;
-    if (policy_value_count(&shape) * sizeof(float) != data.size)
+    if (policy_value_count(&shape) * sizeof(float) != file->data.size)
         return damaged("it has the wrong length", error);
 
     *policy = policy_new(&shape);
-    if (!read_tensors(header, data, *policy, error)) return false;
+    if (!read_tensors(file, *policy, error)) return false;
     char sum[CHECKSUM_SIZE];
     checksum(*policy, about_text, sum);
     if (strcmp(sum, stored_sum) != 0) return damaged("its checksum does not match", error);
@@ -220,21 +180,14 @@ static bool read_policy(json_t *header, Bytes data, Policy **policy, PolicyConte
 
 Policy *policy_decode(Bytes bytes, PolicyContext *context, Error *error) {
     *context = (PolicyContext){0};
-    uint64_t header_size = UINT64_MAX;
-    if (bytes.size >= sizeof header_size) memcpy(&header_size, bytes.data, sizeof header_size);
-    if (header_size > MAX_HEADER_BYTES || header_size > bytes.size - sizeof header_size) {
-        damaged("it has no safetensors header", error);
-        return NULL;
-    }
-    char *text = (char *)bytes.data + sizeof header_size;
-    const Bytes data = {text + header_size, bytes.size - sizeof header_size - header_size};
-    json_t *header = json_loadb(text, header_size, 0, NULL);
+    Safetensors file;
     Policy *policy = NULL;
-    if (!read_policy(header, data, &policy, context, error)) {
+    if (safetensors_open(&file, bytes) ? !read_policy(&file, &policy, context, error)
+                                       : !damaged("it has no safetensors header", error)) {
         policy_destroy(&policy);
         description_clear(&context->description);
     }
-    json_decref(header);
+    json_decref(file.header);
     return policy;
 }
 

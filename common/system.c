@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
@@ -20,6 +21,13 @@ double system_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+uint64_t system_random(void) {
+    uint64_t bits = 0;
+    while (getrandom(&bits, sizeof bits, 0) < 0 && errno == EINTR) {
+    }
+    return bits;
 }
 
 // The first number in a control file, divided by the second if there is one. "max", -1 and a missing file
@@ -135,4 +143,11 @@ bool system_start_thread(pthread_t *thread, void *(*run)(void *), void *context,
     const int code = pthread_create(thread, NULL, run, context);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return code == 0 || fail(error, "cannot start a thread: %s", strerror(code));
+}
+
+bool system_wait_a_second(pthread_cond_t *condition, pthread_mutex_t *mutex) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec++;
+    return pthread_cond_timedwait(condition, mutex, &until) != ETIMEDOUT;
 }

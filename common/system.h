@@ -5,9 +5,13 @@
 
 #include <limits.h>
 #include <pthread.h>
+#include <stdint.h>
 
 // A monotonic clock.
 double system_seconds(void);
+
+// From the kernel, for names that must differ. No result may depend on it.
+uint64_t system_random(void);
 
 // The cores that the affinity mask and the cgroup's quota allow.
 int system_cores(void);
@@ -38,3 +42,6 @@ const void *system_module(const char *name, const char *symbol, Error *error);
 
 // Starts a thread that leaves all signals to the main thread.
 bool system_start_thread(pthread_t *thread, void *(*run)(void *), void *context, Error *error);
+
+// As pthread_cond_wait, but false after a second.
+bool system_wait_a_second(pthread_cond_t *condition, pthread_mutex_t *mutex);

@@ -105,7 +105,8 @@ $(GENERATED)/%.pb-c.c: proto/%.proto deploy/build.mk .deps/build.done
 
 # fac-toy is fac with the tests' own environments in place of the task catalogue.
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(OUT)/bin/%,$(wildcard tests/unit/test_*.c))
-tests: product $(UNIT_TESTS) $(OUT)/bin/fac-toy $(OUT)/bin/agent-driver $(OUT)/bin/task-driver
+tests: product $(UNIT_TESTS) $(OUT)/bin/fac-toy $(OUT)/bin/agent-driver $(OUT)/bin/task-driver \
+	build/lib/disk-faults.so
 
 $(OUT)/bin/test_%: LIBRARIES += $(shell $(PKG_CONFIG) --libs cmocka)
 $(OUT)/bin/test_%: $(call objects,tests/unit/test_%.c tests/support/unit.c tests/support/toy_tasks.c) \
@@ -117,6 +118,10 @@ $(OUT)/bin/fac-toy: $(call objects,$(CLI) tests/support/toy_tasks.c) $(OUT)/libf
 
 $(OUT)/bin/%-driver: $(call objects,tests/support/%_driver.c) $(OUT)/libfac.a | $(OUT)/bin/fac
 	$(LINK)
+
+build/lib/disk-faults.so: tests/support/disk_faults.c deploy/build.mk
+	mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(CFLAGS) -fPIC -shared $< -o $@
 
 TIDY := .deps/venv/bin/clang-tidy --quiet
 tidy: $(addprefix tidy/,$(SOURCES) $(MODULE_SOURCES) $(CLI) $(TEST_SOURCES)) $(addprefix tidy-kernel/,$(KERNELS))

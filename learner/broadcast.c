@@ -51,10 +51,15 @@ int64_t broadcast_newest(const Broadcast *b) {
     return b->held[b->count - 1].version;
 }
 
+// NULL if it is not held.
 static Held *find(const Broadcast *b, int64_t version) {
-    Held *held = b->held;
-    while (held->version != version) held++;
-    return held;
+    for (size_t i = 0; i < b->count; i++)
+        if (b->held[i].version == version) return &b->held[i];
+    return NULL;
+}
+
+bool broadcast_holds(const Broadcast *b, int64_t version) {
+    return find(b, version) != NULL;
 }
 
 Bytes broadcast_encode(const Broadcast *b, int64_t version, int best_member) {
@@ -64,14 +69,45 @@ Bytes broadcast_encode(const Broadcast *b, int64_t version, int best_member) {
     return policy_encode(find(b, version)->policy, &context);
 }
 
+static Bytes encoded(const Broadcast *b, Held *held) {
+    if (!held->encoded.data) held->encoded = broadcast_encode(b, held->version, 0);
+    return held->encoded;
+}
+
+static bool restore_one(Broadcast *b, Bytes bytes, int64_t last) {
+    PolicyContext context;
+    Policy *policy = policy_decode(bytes, &context, &(Error){0});
+    if (!policy) return false;
+    const int64_t version = context.frames / b->plan->round_frames;
+    description_clear(&context.description);
+    b->held = memory_reserve(b->held, &b->room, b->count + 1, sizeof(Held));
+    b->held[b->count++] = (Held){.version = version, .policy = policy};
+    return version >= 0 && version <= last;
+}
+
+void broadcast_keep(Broadcast *b, State *state, int64_t first, int64_t last) {
+    int64_t count = (int64_t)b->count;
+    state_keep_count(state, "versions.count", &count, 1, 2 * MAX_OPEN_EVALUATIONS);
+    for (int64_t i = 0; i < count; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "versions.%d", (int)i);
+        Bytes bytes = state_restoring(state) ? (Bytes){0} : encoded(b, &b->held[i]);
+        state_keep_bytes(state, name, &bytes);
+        if (state_restoring(state) && !restore_one(b, bytes, last)) state_reject(state, name);
+    }
+    for (int64_t version = first; version <= last; version++)
+        if (version + b->plan->lag >= b->plan->warmup_rounds && !find(b, version))
+            state_reject(state, "versions");
+}
+
 void broadcast_deliver(Broadcast *b, Server *server, int actor, int64_t version) {
     Held *held = find(b, version);
     if (held->sent[actor]) return;
-    if (!held->encoded.data) held->encoded = broadcast_encode(b, version, 0);
 
+    const Bytes policy = encoded(b, held);
     Fac__Parameters parameters = FAC__PARAMETERS__INIT;
     parameters.version = version;
-    parameters.policy = (ProtobufCBinaryData){held->encoded.size, held->encoded.data};
+    parameters.policy = (ProtobufCBinaryData){policy.size, policy.data};
     parameters.keep = memory_new(b->count, sizeof(int64_t));
     for (size_t i = 0; i < b->count; i++)
         if (b->held[i].sent[actor]) parameters.keep[parameters.n_keep++] = b->held[i].version;

@@ -4,6 +4,7 @@
 #include "common/policy_file.h"
 #include "learner/scheduler.h"
 #include "learner/server.h"
+#include "learner/storage/state.h"
 
 typedef struct Broadcast Broadcast;
 
@@ -11,10 +12,14 @@ typedef struct Broadcast Broadcast;
 Broadcast *broadcast_new(const Plan *plan, const PolicyContext *context);
 void broadcast_destroy(Broadcast **broadcast);
 
+// Restoring rejects a state that lacks a version from `first` to `last` that a round is played with.
+void broadcast_keep(Broadcast *broadcast, State *state, int64_t first, int64_t last);
+
 // Takes the newest policy over, and drops the older ones that the scheduler no longer needs.
 void broadcast_add(Broadcast *broadcast, const Scheduler *scheduler, int64_t version, Policy *policy);
 
 int64_t broadcast_newest(const Broadcast *broadcast);
+bool broadcast_holds(const Broadcast *broadcast, int64_t version);
 
 // A version that is held, as a policy file. The caller frees the data.
 Bytes broadcast_encode(const Broadcast *broadcast, int64_t version, int best_member);

@@ -1,6 +1,7 @@
 #include "learner/episodes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     double steps, reward;
@@ -14,20 +15,22 @@ typedef struct {
 
 struct Episodes {
     const Description *task;
+    int streams;
     double gamma;
     OpenEpisode *open; // by stream
     int64_t finished, faults, lost;
 
     // Since the last report.
     Totals ended;
-    int64_t ended_count;
-    double discounted, steps;
+    double ended_count, discounted, steps;
 };
 
 Episodes *episodes_new(const Description *task, int streams, double gamma) {
     Episodes *episodes = memory_new(1, sizeof *episodes);
-    *episodes =
-        (Episodes){.task = task, .gamma = gamma, .open = memory_new((size_t)streams, sizeof(OpenEpisode))};
+    *episodes = (Episodes){.task = task,
+                           .streams = streams,
+                           .gamma = gamma,
+                           .open = memory_new((size_t)streams, sizeof(OpenEpisode))};
     return episodes;
 }
 
@@ -35,6 +38,28 @@ void episodes_destroy(Episodes **episodes) {
     if (*episodes) free((*episodes)->open);
     free(*episodes);
     *episodes = NULL;
+}
+
+// Each stream's row is its weight and its totals. The last row is the ended episodes' count and totals.
+void episodes_keep(Episodes *e, State *state) {
+    const size_t width = 3 + (size_t)e->task->metric_count;
+    const size_t totals_size = (width - 1) * sizeof(double);
+    double *rows = memory_new((size_t)e->streams + 1, width * sizeof(double));
+    for (int s = 0; s <= e->streams; s++) {
+        rows[(size_t)s * width] = s < e->streams ? e->open[s].weight : e->ended_count;
+        memcpy(rows + (size_t)s * width + 1, s < e->streams ? &e->open[s].totals : &e->ended, totals_size);
+    }
+    state_keep(state, "episodes.totals", DTYPE_F64, rows, ((size_t)e->streams + 1) * width);
+    for (int s = 0; s <= e->streams; s++) {
+        *(s < e->streams ? &e->open[s].weight : &e->ended_count) = rows[(size_t)s * width];
+        memcpy(s < e->streams ? &e->open[s].totals : &e->ended, rows + (size_t)s * width + 1, totals_size);
+    }
+    free(rows);
+    state_keep_count(state, "episodes.finished", &e->finished, 0, INT64_MAX / 2);
+    state_keep_count(state, "episodes.faults", &e->faults, 0, INT64_MAX / 2);
+    state_keep_count(state, "episodes.lost", &e->lost, 0, INT64_MAX / 2);
+    state_keep(state, "episodes.discounted", DTYPE_F64, &e->discounted, 1);
+    state_keep(state, "episodes.steps", DTYPE_F64, &e->steps, 1);
 }
 
 // Summing each reward with its weight gives the sum, over states, of the discounted return from each.
@@ -74,7 +99,7 @@ void episodes_report(Episodes *e, json_t *line) {
                                      (json_int_t)e->faults, "episodes_lost", (json_int_t)e->lost));
     if (e->steps > 0) json_object_set_new(line, "value_real", json_real(e->discounted / e->steps));
     if (e->ended_count > 0) {
-        const double count = (double)e->ended_count;
+        const double count = e->ended_count;
         json_object_set_new(line, "train_return", json_real(e->ended.reward / count));
         json_object_set_new(line, "episode_steps", json_real(e->ended.steps / count));
         for (int i = 0; i < e->task->metric_count; i++) {
@@ -84,6 +109,5 @@ void episodes_report(Episodes *e, json_t *line) {
         }
     }
     e->ended = (Totals){0};
-    e->ended_count = 0;
-    e->discounted = e->steps = 0;
+    e->ended_count = e->discounted = e->steps = 0;
 }

@@ -38,20 +38,36 @@ void experience_destroy(Experience **experience) {
     *experience = NULL;
 }
 
-void experience_add(Experience *e, const Round *round) {
+static void upload_scales(Experience *e) {
     const int size = e->normaliser.size;
-    for (int s = 0; s < round->streams; s++)
-        for (size_t p = 0; p < round->segments[s]->n_pieces; p++) {
-            const Fac__Piece *piece = round->segments[s]->pieces[p];
-            replay_add(e->replay, s, piece);
-            for (size_t t = 0; t < piece->n_rewards; t++)
-                normaliser_add(&e->normaliser, piece->observations + t * (size_t)size);
-        }
     normaliser_read(&e->normaliser, size, e->moments, e->moments + size);
     e->compute->upload(e->compute, e->device_moments, e->moments, 2 * (size_t)size * sizeof(float));
 
-    value_range_add(&e->range, round);
     const Interval range = value_range_get(&e->range);
     const ValueScale scale = {range.low, (range.high - range.low) / (e->bins - 1 - BINS_BELOW)};
     e->compute->upload(e->compute, e->device_scale, &scale, sizeof scale);
+}
+
+void experience_recall(Experience *e, const Round *round) {
+    for (int s = 0; s < round->streams; s++)
+        for (size_t p = 0; p < round->segments[s]->n_pieces; p++)
+            replay_add(e->replay, s, round->segments[s]->pieces[p]);
+}
+
+void experience_add(Experience *e, const Round *round) {
+    experience_recall(e, round);
+    for (int s = 0; s < round->streams; s++)
+        for (size_t p = 0; p < round->segments[s]->n_pieces; p++) {
+            const Fac__Piece *piece = round->segments[s]->pieces[p];
+            for (size_t t = 0; t < piece->n_rewards; t++)
+                normaliser_add(&e->normaliser, piece->observations + t * (size_t)e->normaliser.size);
+        }
+    value_range_add(&e->range, round);
+    upload_scales(e);
+}
+
+void experience_keep(Experience *e, State *state) {
+    normaliser_keep(&e->normaliser, state);
+    value_range_keep(&e->range, e->data.replay.streams, state);
+    if (state_restoring(state) && e->range.started) upload_scales(e);
 }

@@ -5,6 +5,7 @@
 #include "learner/agent/agent.h"
 #include "learner/normaliser.h"
 #include "learner/replay.h"
+#include "learner/storage/state.h"
 #include "learner/value_range.h"
 
 typedef struct {
@@ -22,3 +23,8 @@ typedef struct {
 Experience *experience_new(const Config *config, const Description *task, Compute *compute, Error *error);
 void experience_destroy(Experience **experience);
 void experience_add(Experience *experience, const Round *round);
+
+// All but replay, which experience_recall rebuilds from the log.
+void experience_keep(Experience *experience, State *state);
+// Puts a round into replay alone.
+void experience_recall(Experience *experience, const Round *round);

@@ -1,36 +1,73 @@
 #include "learner/learner.h"
 
 #include "common/log.h"
+#include "common/system.h"
 #include "learner/run.h"
 
-#include <math.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 struct Learner {
     Config config;
     Plan plan;
-    Ticket ticket;
+    Keys keys;
     Progress progress;
     RunSetting parts;
-    Run *run; // NULL before the first actor is ready, and after the end
+    Run *run; // NULL while the task is not known, and after the end
 };
 
-Learner *learner_new(const Config *config, const char *folder, const char *address, double launched,
-                     Error *error) {
+// A scheduler may resume a run on another kind of machine.
+static Compute *open_device(Config *config, bool resuming, Error *error) {
+    Compute *compute = compute_new(config, error);
+    if (compute || !resuming) return compute;
+    log_line("%s. Going on with what this machine has: the run is no longer bit-reproducible",
+             error->message);
+    config->device = DEVICE_AUTO;
+    config->precision = PRECISION_AUTO;
+    config->isa = ISA_AUTO;
+    return compute_new(config, error);
+}
+
+// Given keys come before the run's own, but the address that actors last knew stays.
+static bool choose_keys(Keys *keys, const LearnerOptions *options, Error *error) {
+    char path[PATH_MAX];
+    if (!file_join(path, options->folder, KEYS_FILE_NAME, error)) return false;
+    const bool has_own = access(path, F_OK) == 0;
+    if (!(has_own ? keys_load(keys, options->folder, error) : keys_generate(keys, error))) return false;
+    const Keys own = *keys;
+    if (options->keys && !keys_load(keys, options->keys, error)) return false;
+    if (has_own) memcpy(keys->ticket.address, own.ticket.address, ADDRESS_SIZE);
+    const char *listen = options->listen ? options->listen : own.listen;
+    snprintf(keys->listen, sizeof keys->listen, "%s", *listen ? listen : LOOPBACK_ADDRESS);
+    return true;
+}
+
+// What is refused leaves the folder as it was.
+static bool open_parts(Learner *l, const LearnerOptions *options, Error *error) {
+    RunSetting *parts = &l->parts;
+    Checkpoint found = {0};
+    parts->folder = folder_new(options->folder, options->resume, error);
+    if (parts->folder && checkpoint_find(&found, options->folder, &l->config, error))
+        parts->compute = open_device(&l->config, found.state != NULL, error);
+    if (parts->compute && choose_keys(&l->keys, options, error))
+        parts->server = server_new(&l->config, &l->keys, &l->progress, error);
+    if (!parts->server || !found.state) {
+        checkpoint_clear(&found);
+        return parts->server && folder_announce(parts->folder, &l->config, &l->keys, error);
+    }
+    l->run = run_new(*parts, found, error);
+    return l->run && folder_announce(parts->folder, &l->config, &l->keys, error) && run_start(l->run, error);
+}
+
+Learner *learner_new(const Config *config, LearnerOptions options, Error *error) {
     Learner *l = memory_new(1, sizeof *l);
     l->config = *config;
     l->plan = plan_new(config);
-    l->progress = (Progress){.total_frames = plan_frames(&l->plan, l->plan.rounds),
-                             .warmup_frames = plan_frames(&l->plan, l->plan.warmup_rounds),
-                             .train_return = NAN,
-                             .eval_return = NAN};
-    RunSetting *parts = &l->parts;
-    *parts =
-        (RunSetting){.config = &l->config, .plan = &l->plan, .progress = &l->progress, .launched = launched};
-    parts->compute = compute_new(&l->config, error);
-    if (parts->compute) parts->server = server_new(&l->config, address, &l->ticket, error);
-    if (parts->server) parts->folder = folder_new(folder, &l->config, &l->ticket, error);
-    if (!parts->folder) learner_destroy(&l);
+    l->progress = progress_new(&l->plan, options.launched);
+    l->parts = (RunSetting){
+        .config = &l->config, .plan = &l->plan, .progress = &l->progress, .launched = options.launched};
+    if (!open_parts(l, &options, error)) learner_destroy(&l);
     return l;
 }
 
@@ -38,8 +75,8 @@ void learner_destroy(Learner **learner) {
     Learner *l = *learner;
     if (!l) return;
     run_destroy(&l->run);
-    folder_destroy(&l->parts.folder);
     server_destroy(&l->parts.server);
+    folder_destroy(&l->parts.folder);
     compute_destroy(&l->parts.compute);
     free(l);
     *learner = NULL;
@@ -50,7 +87,7 @@ const char *learner_ticket_path(const Learner *learner) {
 }
 
 const char *learner_address(const Learner *learner) {
-    return learner->ticket.address;
+    return learner->keys.ticket.address;
 }
 
 const char *learner_device(const Learner *learner) {
@@ -68,19 +105,20 @@ static bool read_task(const Fac__Ready *ready, Description *task, Error *error) 
     return ok;
 }
 
-// The first actor's description starts the run. `fault` is for what the actor did wrong.
+// The first actor's description starts a new run. `fault` is for what the actor did wrong.
 static bool on_ready(Learner *l, int actor, const Fac__Ready *ready, Error *fault, Error *error) {
     if (!l->run) {
-        Description first = {0};
-        if (!read_task(ready, &first, fault)) {
-            description_clear(&first);
+        Checkpoint first = {0};
+        if (!read_task(ready, &first.task, fault)) {
+            checkpoint_clear(&first);
             return true;
         }
         l->run = run_new(l->parts, first, error);
+        if (l->run && !run_start(l->run, error)) run_destroy(&l->run);
         if (!l->run) return false;
     }
     Description task = {0};
-    if (read_task(ready, &task, fault)) run_join(l->run, actor, &task, fault);
+    if (read_task(ready, &task, fault)) exchange_join(run_exchange(l->run), actor, &task, fault);
     description_clear(&task);
     return true;
 }
@@ -90,19 +128,19 @@ static bool on_event(Learner *l, ServerEvent *event, Error *error) {
     const Fac__Message *message = event->message;
     if (!message) {
         log_line("lost actor %d: %s", event->actor, event->reason);
-        if (l->run) run_leave(l->run, event->actor);
+        if (l->run) exchange_leave(run_exchange(l->run), event->actor);
         return true;
     }
     Error fault = {0};
     bool ok = true;
     if (message->body_case == FAC__MESSAGE__BODY_READY)
         ok = on_ready(l, event->actor, message->ready, &fault, error);
-    else if (message->body_case == FAC__MESSAGE__BODY_FAILED)
-        error_set(&fault, STATUS_FAILED, "%s", message->failed->reason);
     else if (l->run)
-        run_receive(l->run, event->actor, &event->message, &fault);
+        exchange_receive(run_exchange(l->run), event->actor, &event->message, system_seconds(), &fault);
     else
-        error_set(&fault, STATUS_FAILED, "it did not describe its task first");
+        error_set(&fault, STATUS_FAILED, "%s",
+                  message->body_case == FAC__MESSAGE__BODY_FAILED ? message->failed->reason
+                                                                  : "it did not describe its task first");
     if (fault.status != STATUS_OK) server_refuse(l->parts.server, event->actor, fault.message);
     message_destroy(&event->message);
     return ok;
@@ -119,10 +157,22 @@ bool learner_finished(const Learner *l) {
     return l->run && run_finished(l->run);
 }
 
-bool learner_close(Learner *l, const char *failure, Error *error) {
-    const bool ok = (!l->run || failure || run_finished(l->run) || run_save(l->run, error)) &&
-                    folder_flush(l->parts.folder, l->run != NULL, error);
-    server_close(l->parts.server, ok || failure ? failure : error->message);
+bool learner_started(const Learner *l) {
+    return l->run != NULL;
+}
+
+bool learner_pause(Learner *l) {
+    return !l->run || run_pause(l->run);
+}
+
+bool learner_save(Learner *l, Error *error) {
+    return !l->run || run_close(l->run, error);
+}
+
+void learner_dismiss(Learner *l, End end, const char *failure) {
+    static const Fac__Farewell__Kind kinds[] = {[END_FINISHED] = FAC__FAREWELL__KIND__FINISHED,
+                                                [END_PAUSED] = FAC__FAREWELL__KIND__PAUSED,
+                                                [END_FAILED] = FAC__FAREWELL__KIND__ABORTED};
+    server_close(l->parts.server, kinds[end], end == END_FAILED ? failure : "");
     run_destroy(&l->run);
-    return ok;
 }

@@ -2,15 +2,22 @@
 // screen.
 #pragma once
 
-#include "common/config.h"
 #include "learner/progress.h"
 
 typedef struct Learner Learner;
 
-// Opens the device, listens on HOST:PORT, and makes the run's folder with its ticket. `launched` is by
-// system_seconds.
-Learner *learner_new(const Config *config, const char *folder, const char *address, double launched,
-                     Error *error);
+#define LOOPBACK_ADDRESS "127.0.0.1:0"
+
+typedef struct {
+    const char *folder;
+    bool resume;        // go on with the folder's run, if it has one
+    const char *listen; // HOST:PORT; NULL for the run's last, or else a free port on loopback
+    const char *keys;   // a folder from `fac keygen`; NULL for the run's own, or else new ones
+    double launched;    // by system_seconds
+} LearnerOptions;
+
+// Locks the run's folder, opens the device, listens, restores what there is to resume, and writes the ticket.
+Learner *learner_new(const Config *config, LearnerOptions options, Error *error);
 void learner_destroy(Learner **learner);
 
 const char *learner_ticket_path(const Learner *learner);
@@ -21,7 +28,16 @@ const Progress *learner_progress(const Learner *learner);
 // Waits up to `seconds` for something to happen, and deals with it.
 bool learner_step(Learner *learner, double seconds, Error *error);
 bool learner_finished(const Learner *learner);
+// Whether the folder holds a checkpoint, or is about to.
+bool learner_started(const Learner *learner);
 
-// Ends the run, finished or not, and dismisses the actors. Later steps only dismiss those that come late.
-// Without a `failure` it saves the newest policy; with one, the last evaluated policy stays.
-bool learner_close(Learner *learner, const char *failure, Error *error);
+// Asks it to stop between rounds, where a checkpoint can be made. Step on until this is true.
+bool learner_pause(Learner *learner);
+
+// Writes what is left, with a checkpoint if the run is finished or paused.
+bool learner_save(Learner *learner, Error *error);
+
+typedef enum { END_FINISHED, END_PAUSED, END_FAILED } End;
+
+// Tells the actors how the run ended. Later steps only tell those that come late.
+void learner_dismiss(Learner *learner, End end, const char *failure);

@@ -1,6 +1,6 @@
 #include "learner/ledger.h"
 
-#include "common/numbers.h"
+#include "learner/evaluations.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -19,6 +19,11 @@ typedef struct {
     int64_t reset_frames;
     float *actions;
     size_t action_count, action_room;
+
+    // Of its next segment.
+    int strikes;
+    int64_t cut_episodes[MAX_CUTS], cut_steps[MAX_CUTS];
+    size_t cut_count;
 } Entry;
 
 struct Ledger {
@@ -47,61 +52,61 @@ void ledger_destroy(Ledger **ledger) {
     *ledger = NULL;
 }
 
-static bool check_shape(const Description *task, const Fac__Piece *piece, Error *error) {
-    const size_t steps = piece->n_rewards;
-    if ((int)piece->end < FAC__PIECE__END__OPEN || piece->end > FAC__PIECE__END__LOST)
-        return fail(error, "an episode ends in an unknown way");
-    const bool may_be_empty = piece->end == FAC__PIECE__END__FAULT || piece->end == FAC__PIECE__END__LOST;
-    if ((steps == 0 && !may_be_empty) || piece->n_actions != steps * (size_t)task->action_count ||
-        piece->n_observations != (steps ? steps + 1 : 0) * (size_t)task->observation_size ||
-        piece->n_metrics != (size_t)task->metric_count)
-        return fail(error, "a segment has the wrong shape");
-    return true;
+void ledger_keep(Ledger *ledger, State *state) {
+    const size_t streams = (size_t)ledger->plan->streams;
+    int64_t (*counts)[3] = memory_new(streams, sizeof *counts);
+    for (size_t i = 0; i < streams; i++) {
+        const Entry *e = &ledger->entries[i];
+        memcpy(counts[i], (int64_t[]){e->cursor.episode, e->cursor.step, e->reset_frames}, sizeof *counts);
+    }
+    state_keep(state, "ledger.counts", DTYPE_I64, counts, 3 * streams);
+    for (size_t i = 0; i < streams; i++) {
+        Entry *e = &ledger->entries[i];
+        char name[64];
+        snprintf(name, sizeof name, "ledger.%zu.actions", i);
+        e->cursor.episode = counts[i][0];
+        e->cursor.step = counts[i][1];
+        e->reset_frames = counts[i][2];
+        if (state_restoring(state)) e->action_count = state_length(state, name);
+        e->actions = memory_reserve(e->actions, &e->action_room, e->action_count, sizeof(float));
+        state_keep(state, name, DTYPE_F32, e->actions, e->action_count);
+        snprintf(name, sizeof name, "ledger.%zu.observation", i);
+        state_keep(state, name, DTYPE_F32, e->cursor.observation, (size_t)ledger->task->observation_size);
+    }
+    free(counts);
 }
 
-static bool check_values(const Fac__Piece *piece, Error *error) {
-    bool sound = all_finite(piece->observations, piece->n_observations) &&
-                 all_finite(piece->rewards, piece->n_rewards);
-    for (size_t i = 0; i < piece->n_metrics; i++) sound &= isfinite(piece->metrics[i]) != 0;
-    if (!sound) return fail(error, "a segment holds a value that is not finite");
-    for (size_t i = 0; i < piece->n_actions; i++) sound &= fabsf(piece->actions[i]) <= 1;
-    return sound || fail(error, "a segment holds an action outside [-1, 1]");
-}
-
-static bool check_segment(const Ledger *ledger, const Fac__Segment *segment, Error *error) {
+bool ledger_check(const Ledger *ledger, const Fac__Segment *segment, Error *error) {
     const int64_t version = plan_version(ledger->plan, segment->round);
     if (segment->version != version)
         return fail(error,
                     "round %" PRId64 " was played with version %" PRId64 " of the parameters, not %" PRId64,
                     segment->round, segment->version, version);
 
+    if (!segment_check(segment, ledger->task, ledger->plan->segment_steps, error)) return false;
     Cursor at = ledger->entries[segment->stream].cursor;
-    int64_t steps = 0;
     for (size_t i = 0; i < segment->n_pieces; i++) {
         const Fac__Piece *piece = segment->pieces[i];
-        if (!check_shape(ledger->task, piece, error) || !check_values(piece, error)) return false;
         const size_t bytes = (size_t)ledger->task->observation_size * sizeof(float);
         if (piece->episode != at.episode || piece->first_step != at.step ||
             (piece->end == FAC__PIECE__END__OPEN && i + 1 < segment->n_pieces) ||
             (at.step > 0 && piece->n_rewards > 0 && memcmp(piece->observations, at.observation, bytes) != 0))
             return fail(error, "a segment does not continue its stream");
         at = (Cursor){.episode = at.episode + 1};
-        steps += (int64_t)piece->n_rewards;
     }
-    return steps == ledger->plan->segment_steps ||
-           fail(error, "a segment has %" PRId64 " steps, not %" PRId64, steps, ledger->plan->segment_steps);
+    return true;
 }
 
-bool ledger_accept(Ledger *ledger, const Fac__Segment *segment, Error *error) {
-    if (!check_segment(ledger, segment, error)) return false;
-
+void ledger_advance(Ledger *ledger, const Fac__Segment *segment) {
     // Only the last piece can leave an episode open.
     Entry *entry = &ledger->entries[segment->stream];
     const Fac__Piece *last = segment->pieces[segment->n_pieces - 1];
+    entry->strikes = 0;
+    entry->cut_count = 0;
     const bool open = last->end == FAC__PIECE__END__OPEN;
     entry->cursor.episode = last->episode + !open;
     entry->cursor.step = open ? last->first_step + (int64_t)last->n_rewards : 0;
-    if (!open) return true;
+    if (!open) return;
 
     const size_t observations = (size_t)ledger->task->observation_size;
     memcpy(entry->cursor.observation, last->observations + last->n_observations - observations,
@@ -113,13 +118,24 @@ bool ledger_accept(Ledger *ledger, const Fac__Segment *segment, Error *error) {
     if (!ledger->task->repeatable ||
         entry->cursor.step * ledger->task->action_count > MAX_HISTORY_FLOATS / ledger->plan->streams) {
         entry->action_count = 0;
-        return true;
+        return;
     }
     entry->actions = memory_reserve(entry->actions, &entry->action_room,
                                     entry->action_count + last->n_actions, sizeof(float));
     memcpy(entry->actions + entry->action_count, last->actions, last->n_actions * sizeof(float));
     entry->action_count += last->n_actions;
-    return true;
+}
+
+// A rejection names no place, so the segment's episodes are cut one after another, from their first step in
+// it.
+Strike ledger_strike(Ledger *ledger, int stream, int64_t episode, int64_t step) {
+    Entry *entry = &ledger->entries[stream];
+    if (++entry->strikes % MAX_STRIKES != 0) return STRIKE_NOTED;
+    if (entry->cut_count == MAX_CUTS) return STRIKE_HOPELESS;
+    const size_t cut = entry->cut_count++;
+    entry->cut_episodes[cut] = episode < 0 ? entry->cursor.episode + (int64_t)cut : episode;
+    entry->cut_steps[cut] = episode < 0 ? 0 : step;
+    return STRIKE_CUT;
 }
 
 Fac__Position ledger_position(const Ledger *ledger, int stream, bool moved) {
@@ -129,6 +145,9 @@ Fac__Position ledger_position(const Ledger *ledger, int stream, bool moved) {
     position.episode = entry->cursor.episode;
     position.step = entry->cursor.step;
     position.moved = moved;
+    position.cut_episodes = (int64_t *)entry->cut_episodes;
+    position.cut_steps = (int64_t *)entry->cut_steps;
+    position.n_cut_episodes = position.n_cut_steps = entry->cut_count;
     if (!moved || position.step == 0) return position;
     position.reset_frames = entry->reset_frames;
     position.actions = entry->actions;

@@ -16,6 +16,12 @@ void normaliser_clear(Normaliser *normaliser) {
     *normaliser = (Normaliser){0};
 }
 
+void normaliser_keep(Normaliser *n, State *state) {
+    state_keep_count(state, "normaliser.count", &n->count, 0, INT64_MAX / 2);
+    state_keep(state, "normaliser.mean", DTYPE_F64, n->mean, (size_t)n->size);
+    state_keep(state, "normaliser.squares", DTYPE_F64, n->squares, (size_t)n->size);
+}
+
 // Welford's method, which loses nothing on a column far from 0.
 void normaliser_add(Normaliser *n, const float *observation) {
     const double share = 1 / (double)++n->count;

@@ -1,7 +1,7 @@
 // The running mean and variance of the observations.
 #pragma once
 
-#include <stdint.h>
+#include "learner/storage/state.h"
 
 typedef struct {
     int size;
@@ -12,6 +12,7 @@ typedef struct {
 
 Normaliser normaliser_new(int size);
 void normaliser_clear(Normaliser *normaliser);
+void normaliser_keep(Normaliser *normaliser, State *state);
 void normaliser_add(Normaliser *normaliser, const float *observation);
 
 // The first `count` columns' mean and 1 / sqrt(variance + 1e-4). With no data yet, 0 and 1.

@@ -5,15 +5,18 @@
 Plan plan_new(const Config *config) {
     Plan plan = {.streams = (int)config->envs,
                  .lag = (int)config->lag,
+                 .members = (int)config->members,
                  .eval_episodes = (int)config->eval_episodes,
                  .eval_every = config->eval_every,
                  .log_every = config->log_every,
+                 .policy_every = config->policy_every,
                  .steps_per_iteration = config->steps_per_iteration};
     const double round_steps = (double)config->round_iterations * config->steps_per_iteration;
     plan.segment_steps = divide_up(max_of(llround(round_steps), 1), config->envs);
     plan.round_frames = plan.segment_steps * config->envs * config->action_repeat;
     plan.warmup_rounds = divide_up(config->warmup_frames, plan.round_frames);
     plan.rounds = divide_up(config->frames, plan.round_frames);
+    plan.replay_rounds = divide_up(divide_up(config->replay_size, config->envs), plan.segment_steps);
     return plan;
 }
 
@@ -31,12 +34,21 @@ int64_t plan_version(const Plan *plan, int64_t round) {
     return max_of(round - plan->lag, 0);
 }
 
+int64_t plan_replay_start(const Plan *plan, int64_t version) {
+    return max_of(version - plan->replay_rounds, 0);
+}
+
 static bool reaches_multiple(const Plan *plan, int64_t version, int64_t frames) {
     return plan_frames(plan, version) / frames > plan_frames(plan, version - 1) / frames;
 }
 
+bool plan_keeps_policy(const Plan *plan, int64_t version) {
+    return plan->policy_every > 0 && version > 0 && reaches_multiple(plan, version, plan->policy_every);
+}
+
 bool plan_evaluates(const Plan *plan, int64_t version) {
-    return version == 0 || version == plan->rounds || reaches_multiple(plan, version, plan->eval_every);
+    return version == 0 || version == plan->rounds || reaches_multiple(plan, version, plan->eval_every) ||
+           plan_keeps_policy(plan, version);
 }
 
 bool plan_logs(const Plan *plan, int64_t version) {

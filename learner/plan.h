@@ -7,11 +7,12 @@
 typedef struct {
     int streams;
     int lag;
-    int eval_episodes;
+    int members, eval_episodes;
     int64_t segment_steps;
     int64_t round_frames;
     int64_t warmup_rounds, rounds;
-    int64_t eval_every, log_every;
+    int64_t replay_rounds; // enough to fill replay
+    int64_t eval_every, log_every, policy_every;
     double steps_per_iteration;
 } Plan;
 
@@ -25,6 +26,10 @@ int64_t plan_iterations(const Plan *plan, int64_t version);
 // The version that plays a round.
 int64_t plan_version(const Plan *plan, int64_t round);
 
+// The first round that a version's replay can hold anything of.
+int64_t plan_replay_start(const Plan *plan, int64_t version);
+
+bool plan_keeps_policy(const Plan *plan, int64_t version);
 bool plan_evaluates(const Plan *plan, int64_t version);
 bool plan_logs(const Plan *plan, int64_t version);
 // False for versions within the warm-up that nothing is played with.

@@ -55,8 +55,9 @@ void replay_add(Replay *replay, int stream, const Fac__Piece *piece) {
     if (steps == 0) return;
 
     // An open episode's newest row already holds this piece's first observation, and now gets its action.
+    // There is none if replay is being rebuilt from the middle of an episode.
     int64_t *written = &replay->written[stream];
-    if (piece->first_step > 0) --*written;
+    if (piece->first_step > 0 && *written > 0) --*written;
     float *row = replay->row;
     for (size_t t = 0; t <= steps; t++) {
         memcpy(row, piece->observations + t * observations, observations * sizeof(float));

@@ -1,11 +1,10 @@
-// A run in progress. It joins the scheduler to the actors, the trainer and the folder, and exists from when
-// the first actor has described the task.
+// A run in progress. It joins the actors' rounds to the trainer and the folder, and exists from when the task
+// is known: from a checkpoint, or from the first actor.
 #pragma once
 
 #include "learner/compute/compute.h"
-#include "learner/folder.h"
-#include "learner/progress.h"
-#include "learner/server.h"
+#include "learner/exchange.h"
+#include "learner/storage/folder.h"
 
 typedef struct Run Run;
 
@@ -20,22 +19,26 @@ typedef struct {
     double launched; // by system_seconds
 } RunSetting;
 
-// It takes `task` over, after a failure too.
-Run *run_new(RunSetting setting, Description task, Error *error);
+// It takes the checkpoint over, after a failure too. For a new run, that has only its task. Nothing has been
+// written yet.
+Run *run_new(RunSetting setting, Checkpoint from, Error *error);
 void run_destroy(Run **run);
 
-// These fail, with the reason, if the actor is at fault.
-bool run_join(Run *run, int actor, const Description *task, Error *error);
-// It may take the message over, and leave NULL.
-bool run_receive(Run *run, int actor, Fac__Message **message, Error *error);
+// Brings the folder to where the run stands, and starts the trainer.
+bool run_start(Run *run, Error *error);
 
-void run_leave(Run *run, int actor);
+Exchange *run_exchange(Run *run);
 
-// Records what the trainer and the evaluations have finished, and hands out the work that is due.
+// Passes on what the actors, the trainer and the evaluations have finished, and hands out the work that is
+// due.
 bool run_advance(Run *run, Error *error);
 // Readable when the trainer has something for run_advance.
 int run_descriptor(const Run *run);
 bool run_finished(const Run *run);
 
-// Saves the newest version, evaluated or not.
-bool run_save(Run *run, Error *error);
+// Lets the trainer finish its round, and start no other. It has done so once this is true.
+bool run_pause(Run *run);
+
+// Writes all that is left. If the trainer is between rounds, that includes a checkpoint and the newest
+// policy.
+bool run_close(Run *run, Error *error);

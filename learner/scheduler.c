@@ -1,75 +1,74 @@
 #include "learner/scheduler.h"
 
 #include "common/memory.h"
+#include "learner/pace.h"
 
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-// No round starts while this many evaluations are open. Each round already under way may open one more.
-enum { EVALUATION_BACKLOG = 4, MAX_OPEN = EVALUATION_BACKLOG + MAX_LAG + 1, NOBODY = -1 };
+enum { NOBODY = -1 };
 
-typedef enum { JOB_WAITING, JOB_DEALT, JOB_DONE } JobState;
-
-typedef struct {
-    JobState state;
-    int actor;
-} Job;
+// Segments are overdue after this long, and after so many times the longest recent wait for any. That doubles
+// whenever some are taken back, so that even a round that is slow for every actor gets done.
+#define LEAST_SECONDS 3.0
+#define TIMES_LONGEST 4
+#define LONGEST_FADES 0.98 // a round
 
 typedef struct {
-    Job job; // its segment of the round in play; the actor stays from one round to the next
+    enum { SEGMENT_DONE, SEGMENT_WAITING, SEGMENT_DEALT } state; // in the round in play
+    int actor;                                                   // stays from one round to the next
     bool moved;
 } StreamState;
 
 typedef struct {
-    bool present;
-    bool evaluating;
+    bool present, late;
     int streams;
+    int owed;       // segments
+    int unanswered; // orders to play, taken back or not
+    double dealt_at;
+    Pace pace;
+    double weight; // of each of its streams
 } ActorState;
-
-typedef struct {
-    EvaluationResult result;
-    Job episodes[MAX_EVAL_EPISODES];
-    int waiting, missing;
-} OpenEvaluation;
 
 struct Scheduler {
     Plan plan;
+    Evaluations *evaluations;
     ActorState actors[MAX_ACTORS];
     int actor_limit; // above every actor that has joined
     StreamState *streams;
     Dealt *dealt;
 
-    int64_t consumed;
+    int64_t consumed, logged;
     int64_t round;
-    bool in_play;
-    int waiting, missing; // of its segments
-
-    OpenEvaluation open[MAX_OPEN]; // oldest first
-    int open_count;
+    bool in_play, placed;
+    int first_waiting;    // no stream before it waits
+    int waiting, missing; // of the round's segments
+    double now, longest, allowance;
 };
 
-static void open_evaluation(Scheduler *s) {
-    if (!plan_evaluates(&s->plan, s->consumed)) return;
-    s->open[s->open_count++] = (OpenEvaluation){
-        .result.version = s->consumed, .waiting = s->plan.eval_episodes, .missing = s->plan.eval_episodes};
-}
-
-Scheduler *scheduler_new(const Plan *plan) {
+Scheduler *scheduler_new(const Plan *plan, int64_t version, int64_t logged) {
     Scheduler *s = memory_new(1, sizeof *s);
     s->plan = *plan;
+    s->evaluations = evaluations_new(plan->eval_episodes);
     s->streams = memory_new((size_t)plan->streams, sizeof *s->streams);
     s->dealt = memory_new((size_t)plan->streams, sizeof *s->dealt);
-    for (int i = 0; i < plan->streams; i++) s->streams[i].job.actor = NOBODY;
-    open_evaluation(s);
+    s->consumed = s->round = version;
+    s->logged = logged;
+    for (int i = 0; i < plan->streams; i++) s->streams[i].actor = NOBODY;
     return s;
 }
 
 void scheduler_destroy(Scheduler **scheduler) {
     if (!*scheduler) return;
+    evaluations_destroy(&(*scheduler)->evaluations);
     free((*scheduler)->streams);
     free((*scheduler)->dealt);
     free(*scheduler);
     *scheduler = NULL;
+}
+
+Evaluations *scheduler_evaluations(Scheduler *s) {
+    return s->evaluations;
 }
 
 void scheduler_join(Scheduler *s, int actor) {
@@ -77,126 +76,172 @@ void scheduler_join(Scheduler *s, int actor) {
     if (actor >= s->actor_limit) s->actor_limit = actor + 1;
 }
 
-static void take_back(Job *job, int actor, int *waiting) {
-    if (job->actor != actor) return;
-    job->actor = NOBODY;
-    if (job->state != JOB_DEALT) return;
-    job->state = JOB_WAITING;
-    ++*waiting;
+static void take_back(Scheduler *s, int actor) {
+    for (StreamState *stream = s->streams; stream < s->streams + s->plan.streams; stream++) {
+        if (stream->actor != actor) continue;
+        stream->actor = NOBODY;
+        if (stream->state != SEGMENT_DEALT) continue;
+        stream->state = SEGMENT_WAITING;
+        s->waiting++;
+    }
+    s->actors[actor].streams = s->actors[actor].owed = 0;
+    s->placed = false;
+    evaluations_leave(s->evaluations, actor);
 }
 
 void scheduler_leave(Scheduler *s, int actor) {
+    take_back(s, actor);
     s->actors[actor] = (ActorState){0};
-    for (int i = 0; i < s->plan.streams; i++) take_back(&s->streams[i].job, actor, &s->waiting);
-    for (int e = 0; e < s->open_count; e++)
-        for (int i = 0; i < s->plan.eval_episodes; i++)
-            take_back(&s->open[e].episodes[i], actor, &s->open[e].waiting);
+}
+
+static bool available(const ActorState *actor) {
+    return actor->present && !actor->late;
+}
+
+void scheduler_tick(Scheduler *s, double now) {
+    s->now = now;
+    bool any_idle = false;
+    for (int i = 0; i < s->actor_limit; i++) any_idle |= available(&s->actors[i]) && s->actors[i].owed == 0;
+    const double patience = s->allowance * fmax(LEAST_SECONDS, TIMES_LONGEST * s->longest);
+    bool any_late = false;
+    for (int i = 0; any_idle && i < s->actor_limit; i++) {
+        if (s->actors[i].owed == 0 || now <= s->actors[i].dealt_at + patience) continue;
+        take_back(s, i);
+        s->actors[i].late = any_late = true;
+    }
+    if (any_late) s->allowance *= 2;
+}
+
+bool scheduler_is_late(const Scheduler *s, int actor) {
+    return s->actors[actor].late;
 }
 
 void scheduler_consumed(Scheduler *s) {
-    s->consumed++;
-    open_evaluation(s);
+    if (plan_evaluates(&s->plan, ++s->consumed)) evaluations_open(s->evaluations, s->consumed);
 }
 
-static bool owes(const Job *job, int actor) {
-    return job->state == JOB_DEALT && job->actor == actor;
+static bool round_is_due(const Scheduler *s) {
+    return !s->in_play && s->round < s->plan.rounds && s->consumed >= plan_version(&s->plan, s->round) &&
+           evaluations_count(s->evaluations) < EVALUATION_BACKLOG;
+}
+
+bool scheduler_recall(Scheduler *s) {
+    if (s->round >= s->logged || !round_is_due(s)) return false;
+    s->round++;
+    return true;
 }
 
 bool scheduler_expects(const Scheduler *s, int actor, int64_t round, int stream) {
     return s->in_play && round == s->round && stream >= 0 && stream < s->plan.streams &&
-           owes(&s->streams[stream].job, actor);
+           s->streams[stream].state == SEGMENT_DEALT && s->streams[stream].actor == actor;
 }
 
 bool scheduler_deliver(Scheduler *s, int stream) {
-    s->streams[stream].job.state = JOB_DONE;
+    ActorState *actor = &s->actors[s->streams[stream].actor];
+    s->streams[stream].state = SEGMENT_DONE;
+    if (--actor->owed == 0) s->longest = fmax(s->longest, s->now - actor->dealt_at);
     if (--s->missing > 0) return false;
     s->in_play = false;
     s->round++;
     return true;
 }
 
-void scheduler_evaluated(Scheduler *s, int actor, int64_t version, int episode, double total, bool fault) {
-    if (episode < 0 || episode >= s->plan.eval_episodes) return;
-    for (int e = 0; e < s->open_count; e++) {
-        OpenEvaluation *open = &s->open[e];
-        if (open->result.version != version || !owes(&open->episodes[episode], actor)) continue;
-        open->episodes[episode].state = JOB_DONE;
-        open->result.returns[episode] = total;
-        open->result.faults += fault;
-        open->missing--;
-        s->actors[actor].evaluating = false;
-    }
+void scheduler_answered(Scheduler *s, int index, double seconds) {
+    ActorState *actor = &s->actors[index];
+    if (actor->unanswered == 0) return;
+    if (seconds > 0 && isfinite(seconds)) pace_add(&actor->pace, seconds, s->now);
+    if (--actor->unanswered == 0) actor->late = false;
 }
 
-// Among those present, and those free to evaluate if `for_evaluation`. NOBODY if there is none.
+// Returns how many actors there are to weigh.
+static int weigh_actors(Scheduler *s) {
+    int count = 0;
+    double fastest = INFINITY;
+    for (ActorState *actor = s->actors; actor < s->actors + s->actor_limit; actor++) {
+        if (!available(actor)) continue;
+        count++;
+        if (actor->streams > 0 && pace_get(&actor->pace, s->now) > 0)
+            fastest = fmin(fastest, pace_get(&actor->pace, s->now));
+    }
+    for (ActorState *actor = s->actors; actor < s->actors + s->actor_limit; actor++)
+        if (available(actor))
+            actor->weight =
+                pace_weight(pace_get(&actor->pace, s->now), fastest, (double)s->plan.streams / count);
+    return count;
+}
+
+static double load(const ActorState *actor, int more_streams) {
+    return (actor->streams + more_streams) * fmax(actor->weight, 1);
+}
+
+// The one that would be done soonest with one more job. NOBODY if there is none.
 static int least_loaded(const Scheduler *s, bool for_evaluation) {
     int best = NOBODY;
     for (int i = 0; i < s->actor_limit; i++) {
-        const ActorState *actor = &s->actors[i];
-        if (!actor->present || (for_evaluation && actor->evaluating)) continue;
-        if (best == NOBODY || actor->streams < s->actors[best].streams) best = i;
+        if (!available(&s->actors[i]) || (for_evaluation && evaluations_busy(s->evaluations, i))) continue;
+        if (best == NOBODY || load(&s->actors[i], 1) < load(&s->actors[best], 1)) best = i;
     }
     return best;
 }
 
-// Gives each waiting stream an actor. One stays where it is unless another actor has two fewer.
-static void place_streams(Scheduler *s) {
+// Gives each waiting stream an actor. One stays where it is unless another actor would be done with it
+// sooner.
+static bool place_streams(Scheduler *s) {
+    if (weigh_actors(s) == 0) return false;
     int lightest = least_loaded(s, false);
-    for (int i = 0; lightest != NOBODY && i < s->plan.streams; i++) {
-        StreamState *stream = &s->streams[i];
-        const int owner = stream->job.actor;
-        if (stream->job.state != JOB_WAITING) continue;
-        if (owner != NOBODY && s->actors[owner].streams < s->actors[lightest].streams + 2) continue;
-        if (owner != NOBODY) s->actors[owner].streams--;
+    for (StreamState *stream = s->streams; stream < s->streams + s->plan.streams; stream++) {
+        if (stream->state != SEGMENT_WAITING) continue;
+        if (stream->actor != NOBODY && load(&s->actors[stream->actor], 0) <= load(&s->actors[lightest], 1))
+            continue;
+        if (stream->actor != NOBODY) s->actors[stream->actor].streams--;
         s->actors[lightest].streams++;
-        *stream = (StreamState){.job.actor = lightest, .moved = true};
+        *stream = (StreamState){SEGMENT_WAITING, lightest, true};
         lightest = least_loaded(s, false);
     }
+    s->first_waiting = 0;
+    return true;
 }
 
-static void start_round_if_due(Scheduler *s) {
-    if (s->in_play || s->round == s->plan.rounds || s->consumed < plan_version(&s->plan, s->round) ||
-        s->open_count >= EVALUATION_BACKLOG)
-        return;
+static void start_round(Scheduler *s) {
     s->in_play = true;
+    s->placed = false;
     s->waiting = s->missing = s->plan.streams;
-    for (int i = 0; i < s->plan.streams; i++) s->streams[i].job.state = JOB_WAITING;
+    s->longest *= LONGEST_FADES;
+    s->allowance = 1;
+    for (int i = 0; i < s->plan.streams; i++) s->streams[i].state = SEGMENT_WAITING;
 }
 
 static bool next_play(Scheduler *s, Order *order) {
-    start_round_if_due(s);
+    if (s->round >= s->logged && round_is_due(s)) start_round(s);
     if (s->waiting == 0) return false;
-    place_streams(s);
+    s->placed = s->placed || place_streams(s);
+    if (!s->placed) return false;
+    while (s->streams[s->first_waiting].state != SEGMENT_WAITING) s->first_waiting++;
     *order = (Order){.kind = ORDER_PLAY,
-                     .actor = NOBODY,
+                     .actor = s->streams[s->first_waiting].actor,
                      .version = plan_version(&s->plan, s->round),
                      .round = s->round,
                      .streams = s->dealt};
-    for (int i = 0; i < s->plan.streams; i++) {
+    for (int i = s->first_waiting; i < s->plan.streams; i++) {
         StreamState *stream = &s->streams[i];
-        if (stream->job.state != JOB_WAITING || stream->job.actor == NOBODY) continue;
-        if (order->actor == NOBODY) order->actor = stream->job.actor;
-        if (order->actor != stream->job.actor) continue;
+        if (stream->state != SEGMENT_WAITING || stream->actor != order->actor) continue;
         s->dealt[order->stream_count++] = (Dealt){i, stream->moved};
-        *stream = (StreamState){.job = {JOB_DEALT, order->actor}};
-        s->waiting--;
+        *stream = (StreamState){SEGMENT_DEALT, order->actor, false};
     }
-    return order->stream_count > 0;
+    ActorState *actor = &s->actors[order->actor];
+    s->waiting -= order->stream_count;
+    actor->owed += order->stream_count;
+    actor->unanswered++;
+    actor->dealt_at = s->now;
+    return true;
 }
 
 static bool next_evaluation(Scheduler *s, Order *order) {
-    OpenEvaluation *open = s->open;
-    while (open < s->open + s->open_count && open->waiting == 0) open++;
-    if (open == s->open + s->open_count) return false;
-    const int actor = least_loaded(s, true);
+    EvaluationJob job;
+    const int actor = evaluations_due(s->evaluations, s->now, &job) ? least_loaded(s, true) : NOBODY;
     if (actor == NOBODY) return false;
-    int episode = 0;
-    while (open->episodes[episode].state != JOB_WAITING) episode++;
-    open->episodes[episode] = (Job){JOB_DEALT, actor};
-    open->waiting--;
-    s->actors[actor].evaluating = true;
-    *order =
-        (Order){.kind = ORDER_EVALUATE, .actor = actor, .version = open->result.version, .episode = episode};
+    evaluations_deal(s->evaluations, actor, job, s->now);
+    *order = (Order){.kind = ORDER_EVALUATE, .actor = actor, .version = job.version, .episode = job.episode};
     return true;
 }
 
@@ -204,19 +249,10 @@ bool scheduler_next(Scheduler *s, Order *order) {
     return next_play(s, order) || next_evaluation(s, order);
 }
 
-bool scheduler_take_evaluation(Scheduler *s, EvaluationResult *result) {
-    if (s->open_count == 0 || s->open[0].missing > 0) return false;
-    *result = s->open[0].result;
-    memmove(s->open, s->open + 1, (size_t)--s->open_count * sizeof *s->open);
-    return true;
-}
-
 bool scheduler_needs(const Scheduler *s, int64_t version) {
-    for (int e = 0; e < s->open_count; e++)
-        if (s->open[e].result.version == version) return true;
-    return s->round < s->plan.rounds && version >= plan_version(&s->plan, s->round);
+    return evaluations_need(s->evaluations, version) || version >= plan_version(&s->plan, s->round);
 }
 
 bool scheduler_finished(const Scheduler *s) {
-    return s->consumed == s->plan.rounds && s->open_count == 0;
+    return s->consumed == s->plan.rounds && evaluations_count(s->evaluations) == 0;
 }

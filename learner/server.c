@@ -11,6 +11,7 @@
 
 // Open files that actors may not take, so that the run can always be saved.
 enum { SPARE_FILES = 64 };
+enum { DESCRIPTION_BYTES = 8 << 20 };
 enum { REASON_SIZE = sizeof((Error){0}).message };
 
 typedef struct {
@@ -23,7 +24,9 @@ typedef struct {
 
 struct Server {
     const Config *config;
+    const Progress *progress;
     Listener *listener;
+    size_t most_bytes; // of a message
     char run[KEY_SIZE];
     Peer peers[MAX_ACTORS];
     int peer_limit; // above every peer that has been in use
@@ -31,19 +34,20 @@ struct Server {
     int lost_count;
     double last_beat;
     bool closed;
-    char failure[REASON_SIZE];
+    Fac__Farewell__Kind ending;
+    char ending_reason[REASON_SIZE];
 };
 
-Server *server_new(const Config *config, const char *address, Ticket *ticket, Error *error) {
-    char secret[KEY_SIZE];
-    Listener *listener =
-        ticket_generate(ticket, secret, error) ? listener_new(address, ticket, secret, error) : NULL;
+Server *server_new(const Config *config, Keys *keys, const Progress *progress, Error *error) {
+    Listener *listener = listener_new(keys, error);
     if (!listener) return NULL;
     Server *server = memory_new(1, sizeof *server);
     server->config = config;
+    server->progress = progress;
     server->listener = listener;
+    server->most_bytes = DESCRIPTION_BYTES;
     server->most_peers = (int)clamp(system_raise_file_limit() - SPARE_FILES, 1, MAX_ACTORS);
-    memcpy(server->run, ticket->run, KEY_SIZE);
+    memcpy(server->run, keys->ticket.run, KEY_SIZE);
     return server;
 }
 
@@ -51,6 +55,10 @@ void server_destroy(Server **server) {
     if (*server) listener_destroy(&(*server)->listener);
     free(*server);
     *server = NULL;
+}
+
+void server_allow(Server *server, size_t bytes) {
+    server->most_bytes = DESCRIPTION_BYTES + bytes;
 }
 
 void server_wait(Server *server, int descriptor, double seconds) {
@@ -83,14 +91,13 @@ void server_refuse(Server *server, int actor, const char *reason) {
 }
 
 static void say_closed(Server *server, const Route *route) {
-    say_farewell(server, route,
-                 *server->failure ? FAC__FAREWELL__KIND__ABORTED : FAC__FAREWELL__KIND__FINISHED,
-                 server->failure);
+    say_farewell(server, route, server->ending, server->ending_reason);
 }
 
-void server_close(Server *server, const char *failure) {
+void server_close(Server *server, Fac__Farewell__Kind kind, const char *reason) {
     server->closed = true;
-    snprintf(server->failure, sizeof server->failure, "%s", failure ? failure : "");
+    server->ending = kind;
+    snprintf(server->ending_reason, sizeof server->ending_reason, "%s", reason);
     for (int i = 0; i < server->peer_limit; i++)
         if (server->peers[i].state == PEER_CONNECTED) say_closed(server, &server->peers[i].route);
     server->peer_limit = server->lost_count = 0;
@@ -116,11 +123,26 @@ static void send_welcome(Server *server, int actor) {
     server_send(server, actor, MESSAGE(WELCOME, welcome, &welcome));
 }
 
-static bool admit(Server *server, const Route *route, const Fac__Hello *hello, Error *error) {
+static bool check_greeting(const Server *server, const Fac__Hello *hello, Error *error) {
     if (hello->protocol != PROTOCOL_VERSION)
         return fail(error, "it speaks protocol %u, and the learner %d; use one version of fac",
                     hello->protocol, PROTOCOL_VERSION);
-    if (strcmp(hello->run, server->run) != 0) return fail(error, "its ticket is from another run");
+    return strcmp(hello->run, server->run) == 0 || fail(error, "its ticket is from another run");
+}
+
+static bool send_status(Server *server, const Route *route, const Fac__Hello *inquiry, Error *error) {
+    if (!check_greeting(server, inquiry, error)) return false;
+    json_t *status = json_pack("{ss}", "task", server->config->task.name);
+    json_object_update_new(status, progress_to_json(server->progress));
+    char *text = json_dumps(status, JSON_REAL_PRECISION(12));
+    listener_send(server->listener, route, MESSAGE(STATUS, status, text));
+    free(text);
+    json_decref(status);
+    return true;
+}
+
+static bool admit(Server *server, const Route *route, const Fac__Hello *hello, Error *error) {
+    if (!check_greeting(server, hello, error)) return false;
     int actor = 0;
     while (actor < server->peer_limit && server->peers[actor].state != PEER_FREE) actor++;
     if (actor == server->most_peers)
@@ -135,17 +157,31 @@ static bool admit(Server *server, const Route *route, const Fac__Hello *hello, E
     return true;
 }
 
+static bool greet(Server *server, const Route *route, const Fac__Message *message, Error *error) {
+    if (!message) return fail(error, "its greeting is malformed");
+    if (message->body_case == FAC__MESSAGE__BODY_HELLO) return admit(server, route, message->hello, error);
+    if (message->body_case == FAC__MESSAGE__BODY_INQUIRY)
+        return send_status(server, route, message->inquiry, error);
+    say_farewell(server, route, FAC__FAREWELL__KIND__REJOIN, "");
+    return true;
+}
+
 static void meet_stranger(Server *server, const Route *route, const Fac__Message *message) {
     Error error;
     if (server->closed) {
         say_closed(server, route);
-    } else if (message && message->body_case != FAC__MESSAGE__BODY_HELLO) {
-        say_farewell(server, route, FAC__FAREWELL__KIND__REJOIN, "");
-    } else if (message ? !admit(server, route, message->hello, &error)
-                       : !fail(&error, "its greeting is malformed")) {
+    } else if (!greet(server, route, message, &error)) {
         log_line("refused an actor: %s", error.message);
         say_farewell(server, route, FAC__FAREWELL__KIND__REFUSED, error.message);
     }
+}
+
+static void refuse_unread(Server *server, int actor, size_t size) {
+    char reason[128] = "it sent a malformed message";
+    if (size > server->most_bytes)
+        snprintf(reason, sizeof reason, "it sent an oversized message: %zu bytes, where the limit is %zu",
+                 size, server->most_bytes);
+    server_refuse(server, actor, reason);
 }
 
 static int find_peer(const Server *server, const Route *route) {
@@ -160,7 +196,9 @@ static int find_peer(const Server *server, const Route *route) {
 
 static bool next_message(Server *server, ServerEvent *event) {
     Route route;
-    for (Fac__Message *message; listener_receive(server->listener, &route, &message);
+    size_t size = 0;
+    for (Fac__Message *message;
+         listener_receive(server->listener, server->most_bytes, &route, &message, &size);
          message_destroy(&message)) {
         const int actor = find_peer(server, &route);
         if (actor < 0) {
@@ -168,7 +206,7 @@ static bool next_message(Server *server, ServerEvent *event) {
             continue;
         }
         server->peers[actor].silent_beats = 0;
-        if (!message) server_refuse(server, actor, "it sent a malformed message");
+        if (!message) refuse_unread(server, actor, size);
         if (!message || message->body_case == FAC__MESSAGE__BODY_HEARTBEAT) continue;
         *event = (ServerEvent){.actor = actor, .message = message};
         return true;

@@ -2,14 +2,17 @@
 // MAX_ACTORS from its greeting until it is lost.
 #pragma once
 
-#include "common/config.h"
+#include "learner/progress.h"
 #include "proto/transport.h"
 
 typedef struct Server Server;
 
-// It listens on HOST:PORT with new keys, and fills in the ticket for them. It keeps `config`.
-Server *server_new(const Config *config, const char *address, Ticket *ticket, Error *error);
+// As listener_new. It keeps `config`, and `progress` to answer `fac status` from.
+Server *server_new(const Config *config, Keys *keys, const Progress *progress, Error *error);
 void server_destroy(Server **server);
+
+// From now on, actors' messages may be so much larger than a description.
+void server_allow(Server *server, size_t bytes);
 
 // As listener_wait.
 void server_wait(Server *server, int descriptor, double seconds);
@@ -29,5 +32,5 @@ void server_send(Server *server, int actor, const Fac__Message *message);
 // Tells the actor why, and loses it.
 void server_refuse(Server *server, int actor, const char *reason);
 
-// Says farewell to every actor, and from now on to any that comes. `failure` is NULL if the run ended well.
-void server_close(Server *server, const char *failure);
+// Says farewell to every actor, and from now on to any that comes.
+void server_close(Server *server, Fac__Farewell__Kind kind, const char *reason);

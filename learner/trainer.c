@@ -20,13 +20,13 @@ struct Trainer {
     pthread_t thread;
     bool started;
     int descriptor;
-    atomic_bool stop;
+    atomic_bool stop, wants_state;
 
     pthread_mutex_t lock;
     pthread_cond_t submitted_more;
     Slot slots[QUEUE]; // round k's is k % QUEUE
     int64_t submitted, trained, taken;
-    bool failed;
+    bool paused, busy, failed;
     Error error;
 };
 
@@ -35,13 +35,17 @@ static void *train(void *context) {
     pthread_mutex_lock(&t->lock);
     while (!t->failed) {
         const double idle_since = system_seconds();
-        while (t->trained == t->submitted && !t->stop) pthread_cond_wait(&t->submitted_more, &t->lock);
+        while ((t->trained == t->submitted || t->paused) && !t->stop)
+            pthread_cond_wait(&t->submitted_more, &t->lock);
         if (t->stop) break;
         Slot *slot = &t->slots[t->trained % QUEUE];
+        t->busy = true;
         pthread_mutex_unlock(&t->lock);
         const bool ok = training_consume(t->training, slot->round, system_seconds() - idle_since, &t->stop,
                                          &slot->version, &t->error);
+        if (ok && atomic_exchange(&t->wants_state, false)) slot->version.state = training_save(t->training);
         pthread_mutex_lock(&t->lock);
+        t->busy = false;
         t->trained += ok;
         t->failed = !ok;
         eventfd_write(t->descriptor, 1);
@@ -77,7 +81,6 @@ void trainer_destroy(Trainer **trainer) {
     if (t->descriptor >= 0) close(t->descriptor);
     pthread_cond_destroy(&t->submitted_more);
     pthread_mutex_destroy(&t->lock);
-    training_destroy(&t->training);
     free(t);
     *trainer = NULL;
 }
@@ -110,5 +113,17 @@ TrainerNews trainer_take(Trainer *t, Version *version, Error *error) {
     pthread_mutex_unlock(&t->lock);
     round_destroy(&done.round);
     *version = done.version;
+    return news;
+}
+
+void trainer_ask_for_state(Trainer *trainer) {
+    trainer->wants_state = true;
+}
+
+TrainerNews trainer_pause(Trainer *t) {
+    pthread_mutex_lock(&t->lock);
+    t->paused = true;
+    const TrainerNews news = t->failed ? TRAINER_FAILED : t->busy ? TRAINER_BUSY : TRAINER_IDLE;
+    pthread_mutex_unlock(&t->lock);
     return news;
 }

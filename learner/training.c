@@ -3,13 +3,13 @@
 #include "common/numbers.h"
 #include "common/system.h"
 #include "learner/episodes.h"
-#include "learner/experience.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 struct Training {
     const Plan *plan;
+    Compute *compute;
     Experience *experience;
     Episodes *episodes;
     Agent *agent;
@@ -24,9 +24,11 @@ Training *training_new(const Config *config, const Plan *plan, const Description
                        Error *error) {
     Training *t = memory_new(1, sizeof *t);
     t->plan = plan;
+    t->compute = compute;
     t->episodes = episodes_new(task, plan->streams, config->gamma);
     t->experience = experience_new(config, task, compute, error);
     if (t->experience) t->agent = agent_new(config, task, compute, &t->experience->data, error);
+    if (t->agent) t->agent->report(t->agent, &t->sums); // for the names
     if (!t->agent) training_destroy(&t);
     return t;
 }
@@ -41,7 +43,46 @@ void training_destroy(Training **training) {
     *training = NULL;
 }
 
+static void keep(Training *t, State *state) {
+    agent_keep(t->agent, t->compute, state);
+    experience_keep(t->experience, state);
+    episodes_keep(t->episodes, state);
+    state_keep(state, "training.update_seconds", DTYPE_F64, &t->update_seconds, 1);
+    state_keep(state, "training.wait_seconds", DTYPE_F64, &t->wait_seconds, 1);
+    state_keep_count(state, "training.summed_iterations", &t->summed_iterations, 0, INT64_MAX / 2);
+    for (int i = 0; i < t->sums.count; i++) {
+        char name[64];
+        snprintf(name, sizeof name, "training.sum.%s", t->sums.metrics[i].name);
+        // One that an older fac did not report starts from 0.
+        if (!state_restoring(state) || state_length(state, name) > 0)
+            state_keep(state, name, DTYPE_F64, &t->sums.metrics[i].value, 1);
+    }
+}
+
+State *training_save(Training *training) {
+    State *state = state_new();
+    keep(training, state);
+    return state;
+}
+
+bool training_restore(Training *t, const Checkpoint *checkpoint, JournalOf journal, Error *error) {
+    keep(t, checkpoint->state);
+    if (!state_check(checkpoint->state, error)) return false;
+    t->version = plan_replay_start(t->plan, checkpoint->version);
+    JournalReader *reader = journal_reader_new(journal, t->version, error);
+    bool ok = reader != NULL;
+    for (Round *round; ok && t->version < checkpoint->version; t->version++) {
+        ok = journal_read(reader, &round, error) &&
+             (round || fail(error, "the log ends before the checkpoint"));
+        if (ok) experience_recall(t->experience, round);
+        round_destroy(&round);
+    }
+    journal_reader_destroy(&reader);
+    return ok;
+}
+
 void version_clear(Version *version) {
+    state_destroy(&version->state);
     policy_destroy(&version->policy);
     json_decref(version->line);
     version->line = NULL;
@@ -65,7 +106,7 @@ static json_t *take_line(Training *t) {
         const Interval range = value_range_get(&t->experience->range);
         json_object_update_new(line, json_pack("{sf sf}", "value_low", range.low, "value_high", range.high));
     }
-    t->sums = (AgentReport){0};
+    for (int i = 0; i < t->sums.count; i++) t->sums.metrics[i].value = 0;
     t->summed_iterations = 0;
     return line;
 }
@@ -96,11 +137,9 @@ static bool diverged(const Training *t, const char *what, Error *error) {
 static bool take_report(Training *t, int64_t iterations, Error *error) {
     AgentReport report;
     t->agent->report(t->agent, &report);
-    t->sums.count = report.count;
     t->summed_iterations += iterations;
     for (int i = 0; i < report.count; i++) {
         if (!isfinite(report.metrics[i].value)) return diverged(t, report.metrics[i].name, error);
-        t->sums.metrics[i].name = report.metrics[i].name;
         t->sums.metrics[i].value += report.metrics[i].value * (double)iterations;
     }
     value_range_widen(&t->experience->range, report.clipped_low, report.clipped_high);
@@ -113,17 +152,21 @@ bool training_consume(Training *t, const Round *round, double waited, const atom
     episodes_add(t->episodes, round);
     const int64_t first = plan_iterations(t->plan, t->version);
     const int64_t end = plan_iterations(t->plan, ++t->version);
-    if (first > 0) t->wait_seconds += waited;
+    if (first == 0) waited = 0;
+    t->wait_seconds += waited;
 
     const double began = system_seconds();
     for (int64_t iteration = first; iteration < end; iteration++) {
         if (*stop) return fail(error, "stopped");
         if (!t->agent->update(t->agent, iteration, error)) return false;
     }
-    t->update_seconds += system_seconds() - began;
+    const double took = end > first ? system_seconds() - began : 0;
+    t->update_seconds += took;
     if (end > first && !take_report(t, end - first, error)) return false;
 
     *version = current_version(t);
+    version->update_seconds = took;
+    version->wait_seconds = waited;
     if (!version->policy || all_finite(version->policy->values, version->policy->value_count)) return true;
     version_clear(version);
     return diverged(t, "a weight of the policy", error);

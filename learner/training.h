@@ -1,28 +1,31 @@
-// The learning itself, with no threads, sockets or files: rounds go in, and versions come out.
+// The learning itself, with no threads or sockets: rounds go in, and versions come out.
 #pragma once
 
-#include "learner/compute/compute.h"
-#include "learner/plan.h"
-#include "learner/round.h"
+#include "learner/experience.h"
+#include "learner/storage/checkpoint.h"
 
-#include <jansson.h>
 #include <stdatomic.h>
-
-#include "common/description.h"
 
 typedef struct Training Training;
 
-// A version of the parameters. Whoever gets it owns both parts.
+// A version of the parameters. Whoever gets it owns its parts.
 typedef struct {
     int64_t number;
-    Policy *policy; // NULL unless the plan publishes it
-    json_t *line;   // for metrics.jsonl; NULL unless the plan logs it
+    Policy *policy;                      // NULL unless the plan publishes it
+    json_t *line;                        // for metrics.jsonl; NULL unless the plan logs it
+    State *state;                        // the training's, if the trainer was asked for it
+    double update_seconds, wait_seconds; // since the version before
 } Version;
 
 // It keeps `plan`, `task` and `compute`.
 Training *training_new(const Config *config, const Plan *plan, const Description *task, Compute *compute,
                        Error *error);
 void training_destroy(Training **training);
+
+// A new State with all of the training but replay.
+State *training_save(Training *training);
+// Brings a new training to a checkpoint that was found, and rebuilds replay from the log.
+bool training_restore(Training *training, const Checkpoint *checkpoint, JournalOf journal, Error *error);
 
 // Version 0, before any round.
 Version training_first_version(Training *training);

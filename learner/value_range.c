@@ -23,6 +23,14 @@ void value_range_clear(ValueRange *range) {
     range->sums = NULL;
 }
 
+void value_range_keep(ValueRange *range, int streams, State *state) {
+    state_keep(state, "range.sums", DTYPE_F64, range->sums, (size_t)streams);
+    state_keep(state, "range.seen", DTYPE_F64, &range->seen, 2);
+    state_keep(state, "range.rewards", DTYPE_F64, &range->rewards, 2);
+    state_keep(state, "range.widened", DTYPE_F64, &range->widened, 2);
+    range->started = range->seen.low <= range->seen.high;
+}
+
 static void include(Interval *interval, double x) {
     if (x < interval->low) interval->low = x;
     if (x > interval->high) interval->high = x;

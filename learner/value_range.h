@@ -4,6 +4,7 @@
 
 #include "learner/compute/ops.h"
 #include "learner/round.h"
+#include "learner/storage/state.h"
 
 typedef struct {
     double low, high;
@@ -20,6 +21,7 @@ typedef struct {
 
 ValueRange value_range_new(int streams, double gamma);
 void value_range_clear(ValueRange *range);
+void value_range_keep(ValueRange *range, int streams, State *state);
 void value_range_add(ValueRange *range, const Round *round);
 
 // Tells it the shares of recent targets that fell below and above it.

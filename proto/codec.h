@@ -6,7 +6,7 @@
 #include <fac.pb-c.h>
 
 enum {
-    PROTOCOL_VERSION = 1,
+    PROTOCOL_VERSION = 2,
     MAX_ACTOR_MESSAGE = 256 << 20,
     MAX_LEARNER_MESSAGE = 1 << 30,
 };

@@ -46,15 +46,16 @@ bool socket_send_message(void *socket, const Fac__Message *message) {
     return sent >= 0;
 }
 
-bool socket_receive_message(void *socket, Fac__Message **message) {
+bool socket_receive_message(void *socket, size_t limit, Fac__Message **message, size_t *size) {
     zmq_msg_t frame;
     zmq_msg_init(&frame);
     int got = 0;
     while ((got = zmq_msg_recv(&frame, socket, ZMQ_DONTWAIT)) < 0 && errno == EINTR) {
     }
     *message = NULL;
-    if (got >= 0 && !socket_skip_rest(socket))
-        *message = message_decode((Bytes){zmq_msg_data(&frame), zmq_msg_size(&frame)});
+    *size = zmq_msg_size(&frame);
+    if (got >= 0 && !socket_skip_rest(socket) && *size <= limit)
+        *message = message_decode((Bytes){zmq_msg_data(&frame), *size});
     zmq_msg_close(&frame);
     return got >= 0;
 }

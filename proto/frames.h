@@ -19,7 +19,7 @@ int socket_receive(void *socket, void *buffer, size_t size);
 bool socket_skip_rest(void *socket);
 
 bool socket_send_message(void *socket, const Fac__Message *message);
-// False if nothing has come. A malformed message is NULL.
-bool socket_receive_message(void *socket, Fac__Message **message);
+// False if nothing has come. A message that is malformed, or whose `*size` is over `limit`, is NULL.
+bool socket_receive_message(void *socket, size_t limit, Fac__Message **message, size_t *size);
 
 void context_destroy(void *context);

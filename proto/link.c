@@ -53,7 +53,7 @@ void link_destroy(Link **link, bool flush) {
 bool link_receive(Link *link, double seconds, Fac__Message **message) {
     if (seconds > 0)
         zmq_poll(&(zmq_pollitem_t){.socket = link->dealer, .events = ZMQ_POLLIN}, 1, (long)(seconds * 1000));
-    return socket_receive_message(link->dealer, message);
+    return socket_receive_message(link->dealer, MAX_LEARNER_MESSAGE, message, &(size_t){0});
 }
 
 bool link_send(Link *link, const Fac__Message *message) {

@@ -27,20 +27,27 @@ static bool resolve(const char *host, struct in_addr *address, Error *error) {
     return true;
 }
 
-static bool bind_to(Listener *listener, const char *address, Ticket *ticket, Error *error) {
-    char host[ADDRESS_SIZE];
-    int port = 0;
-    struct in_addr ip;
-    if (!address_parse(address, host, &port, error) || !resolve(host, &ip, error)) return false;
+static bool bind_port(Listener *listener, struct in_addr ip, int port) {
     char digits[INET_ADDRSTRLEN];
     char endpoint[64];
     snprintf(endpoint, sizeof endpoint, "tcp://%s:%d", inet_ntop(AF_INET, &ip, digits, sizeof digits), port);
-    if (zmq_bind(listener->router, endpoint) != 0)
+    return zmq_bind(listener->router, endpoint) == 0;
+}
+
+static bool bind_to(Listener *listener, const char *address, Ticket *ticket, Error *error) {
+    char host[ADDRESS_SIZE];
+    int last_port = 0;
+    int port = 0;
+    struct in_addr ip;
+    address_parse(ticket->address, host, &last_port, &(Error){0});
+    if (!address_parse(address, host, &port, error) || !resolve(host, &ip, error)) return false;
+    if (!(port == 0 && bind_port(listener, ip, last_port)) && !bind_port(listener, ip, port))
         return fail(error, "cannot listen on %s: %s%s", address, zmq_strerror(errno),
                     errno == EADDRINUSE ? "; choose another port, or port 0 for any free one" : "");
 
     // Actors elsewhere cannot connect to "every interface".
     if (ip.s_addr == htonl(INADDR_ANY)) gethostname(host, sizeof host);
+    char endpoint[64];
     zmq_getsockopt(listener->router, ZMQ_LAST_ENDPOINT, endpoint, &(size_t){sizeof endpoint});
     snprintf(ticket->address, sizeof ticket->address, "%.255s%.8s", host, strrchr(endpoint, ':'));
     return true;
@@ -48,7 +55,8 @@ static bool bind_to(Listener *listener, const char *address, Ticket *ticket, Err
 
 // The door is open before the port is: without it, CURVE admits whoever knows the learner's public key.
 static bool open_sockets(Listener *listener, const char *secret_key, Error *error) {
-    enum { BACKLOG = 4096 };
+    // Keep-alives free the descriptors of actors that vanished without closing their connections.
+    enum { BACKLOG = 4096, KEEPALIVE_SECONDS = 20 };
     listener->context = zmq_ctx_new();
     listener->door = socket_new(listener->context, ZMQ_REP, -1);
     listener->router = socket_new(listener->context, ZMQ_ROUTER, MAX_ACTOR_MESSAGE);
@@ -58,14 +66,18 @@ static bool open_sockets(Listener *listener, const char *secret_key, Error *erro
             socket_set_int(router, ZMQ_CURVE_SERVER, 1) &&
             socket_set_key(router, ZMQ_CURVE_SECRETKEY, secret_key) &&
             socket_set_int(router, ZMQ_ROUTER_MANDATORY, 1) && socket_set_int(router, ZMQ_BACKLOG, BACKLOG) &&
+            socket_set_int(router, ZMQ_TCP_KEEPALIVE, 1) &&
+            socket_set_int(router, ZMQ_TCP_KEEPALIVE_IDLE, KEEPALIVE_SECONDS) &&
+            socket_set_int(router, ZMQ_TCP_KEEPALIVE_INTVL, KEEPALIVE_SECONDS) &&
             socket_set_int(router, ZMQ_LINGER, FLUSH_MILLISECONDS)) ||
            fail(error, "cannot open a CURVE socket: %s", zmq_strerror(errno));
 }
 
-Listener *listener_new(const char *address, Ticket *ticket, const char *secret_key, Error *error) {
+Listener *listener_new(Keys *keys, Error *error) {
     Listener *listener = memory_new(1, sizeof *listener);
-    zmq_z85_decode(listener->admitted_key, ticket->public_key);
-    if (!open_sockets(listener, secret_key, error) || !bind_to(listener, address, ticket, error))
+    zmq_z85_decode(listener->admitted_key, keys->ticket.public_key);
+    if (!open_sockets(listener, keys->secret, error) ||
+        !bind_to(listener, keys->listen, &keys->ticket, error))
         listener_destroy(&listener);
     return listener;
 }
@@ -107,10 +119,10 @@ void listener_wait(Listener *listener, int descriptor, double seconds) {
         answer_door(listener);
 }
 
-bool listener_receive(Listener *listener, Route *from, Fac__Message **message) {
-    const int size = socket_receive(listener->router, from->bytes, sizeof from->bytes);
-    from->size = (size_t)size;
-    return size >= 0 && socket_receive_message(listener->router, message);
+bool listener_receive(Listener *listener, size_t limit, Route *from, Fac__Message **message, size_t *size) {
+    const int got = socket_receive(listener->router, from->bytes, sizeof from->bytes);
+    from->size = (size_t)got;
+    return got >= 0 && socket_receive_message(listener->router, limit, message, size);
 }
 
 bool listener_send(Listener *listener, const Route *to, const Fac__Message *message) {

@@ -10,16 +10,7 @@ import stat
 import pytest
 import yaml
 
-from tests.support.product import ENVIRONMENT, SMALL, VARIANTS, children, running, wait_until
-
-MATCH = ["toy-match", *SMALL, "gamma=0.5", "log_every=2000"]
-TIMELESS = ("seconds", "update_seconds", "wait_seconds", "actors")
-
-
-def results(fac, run):
-    return fac.policy(run), [
-        {k: v for k, v in line.items() if k not in TIMELESS} for line in fac.metrics(run)
-    ]
+from tests.support.product import ENVIRONMENT, MATCH, SMALL, VARIANTS, children, running, wait_until
 
 
 def test_one_and_three_actors_give_the_same_bits(fac):
@@ -37,7 +28,7 @@ def test_one_and_three_actors_give_the_same_bits(fac):
             "--out",
             run,
         )
-    assert results(fac, "one") == results(fac, "three")
+    assert fac.results("one") == fac.results("three")
     assert fac.policy("one") != fac.policy("other")
     assert fac.metrics("three")[-1]["actors"] == 3
 
@@ -47,29 +38,11 @@ def test_a_runs_settings_repeat_it(fac):
         "train", *MATCH, "task.length=33", "saturation=1e-5", "members=3", "--frames", 5000, "--out", "first"
     )
     fac("train", "--config", "first/config.yaml", "--out", "second")
-    assert results(fac, "first") == results(fac, "second")
+    assert fac.results("first") == fac.results("second")
     settings = yaml.safe_load((fac.folder / "first/config.yaml").read_text())
     assert (settings["saturation"], settings["batch"], settings["task.length"]) == (1e-5, 66, 33)
     assert "auto" not in settings.values()
     assert settings["threads"] >= 1
-
-
-def test_actors_that_come_die_and_hang_change_nothing(fac):
-    run = ["cartpole-swingup", *SMALL, "--frames", "400k", "log_every=2000"]
-    fac("train", *run, "--out", "calm")
-    first = fac.start("actor", "--ticket", "rough/ticket")
-    learner = fac.start("learner", *run, "--out", "rough")
-    fac.wait_for_frames("rough", 4000)
-    first.kill()
-    second = fac.start("actor", "--ticket", "rough/ticket")
-    wait_until(lambda: "lost actor" in learner.stderr.readline())
-    fac.wait_for_frames("rough", fac.metrics("rough")[-1]["frames"] + 4000)
-    second.send_signal(signal.SIGSTOP)
-    wait_until(lambda: "it fell silent" in learner.stderr.readline())
-    second.send_signal(signal.SIGCONT)
-    learner.finish()
-    second.finish()
-    assert results(fac, "calm") == results(fac, "rough")
 
 
 def test_heartbeats_go_on_during_a_slow_reset(fac):
@@ -136,13 +109,11 @@ def test_the_folder_and_its_metrics(fac):
     summary = fac.json("train", "cartpole-swingup", "--frames", "60k", *SMALL)
     run = summary["out"]
     assert re.fullmatch(r"runs/cartpole-swingup-[-\d]+", run)
-    assert sorted(os.listdir(fac.folder / run)) == [
-        "config.yaml",
-        "metrics.jsonl",
-        "policy.safetensors",
-        "ticket",
-    ]
-    assert stat.S_IMODE((fac.folder / run / "ticket").stat().st_mode) == 0o600
+    names = """best.safetensors checkpoints config.yaml events experience learner.key lock metrics.jsonl
+        policy.safetensors ticket"""
+    assert sorted(name.split(".out.tfevents")[0] for name in os.listdir(fac.folder / run)) == names.split()
+    for name in "ticket", "learner.key":
+        assert stat.S_IMODE((fac.folder / run / name).stat().st_mode) == 0o600
 
     lines = fac.metrics(run)
     assert [line["frames"] for line in lines] == [0, 10400, 20000, 30400, 40000, 50400, 60000]

@@ -2,10 +2,13 @@
 
 import contextlib
 import json
+import os
 import socket
 import socketserver
+import subprocess
 import threading
 import time
+from pathlib import Path
 
 import pytest
 import zmq
@@ -38,11 +41,16 @@ class Peer:
         self.socket.connect(f"tcp://{ticket['address']}")
         self.run = ticket["run"]
 
+    def close(self):
+        self.socket.disable_monitor()
+        self.events.close(0)
+        self.socket.close(0)
+
     def send(self, **body):
         self.socket.send(Message(**body).SerializeToString())
 
     def greet(self, **changes):
-        self.send(hello=dict(protocol=1, run=self.run) | changes)
+        self.send(hello=dict(protocol=2, run=self.run) | changes)
 
     def expect(self, kind):
         while self.socket.poll(PATIENCE * 1000):
@@ -133,11 +141,66 @@ def test_a_segment_played_with_other_parameters_is_refused(fac, learner):
     peer = learner.peer()
     peer.join()
     play = peer.expect("play")
-    piece = dict(observations=range(play.steps + 1), actions=[0] * 2 * play.steps, rewards=[1] * play.steps)
-    peer.send(segments=dict(segments=[dict(round=play.round, version=play.version + 1, pieces=[piece])]))
+    play.version += 1
+    peer.send(segments=segments(play))
     reason = "round 0 was played with version 1 of the parameters, not 0"
     assert peer.expect("farewell").reason == reason
     assert reason in finish(fac, learner)
+
+
+def segments(play, **changes):
+    piece = dict(observations=range(play.steps + 1), actions=[0] * 2 * play.steps, rewards=[1] * play.steps)
+    return dict(segments=[dict(round=play.round, version=play.version, pieces=[piece | changes])])
+
+
+def test_what_is_oversized_misshapen_or_not_finite_is_named_and_a_third_rejection_cuts(fac, learner):
+    reasons = ["oversized message", "wrong shape", "not finite", "outside [-1, 1]"]
+    for reason in reasons:
+        peer = learner.peer()
+        peer.join()
+        play = peer.expect("play")
+        changes = [
+            dict(metrics=[0] * (1 << 21)),
+            dict(actions=[0]),
+            dict(rewards=[float("nan")] * play.steps),
+            dict(actions=[2] * 2 * play.steps),
+        ]
+        peer.send(segments=segments(play, **changes[reasons.index(reason)]))
+        assert reason in peer.expect("farewell").reason
+    log = finish(fac, learner)
+    assert all(reason in log for reason in reasons)
+    assert "a segment of stream 0 has failed 3 times, so its episode is cut" in log
+    assert fac.metrics("run")[-1]["episodes_faulted"] == 1
+
+
+def test_a_segment_that_fails_whatever_is_cut_stops_the_run(fac, learner):
+    for _ in range(3 * 9):
+        peer = learner.peer()
+        peer.join()
+        peer.send(segments=segments(peer.expect("play"), actions=[0]))
+        peer.expect("farewell")
+    assert "still fails after 8 episodes were cut" in learner.finish(1).err
+    fac("train", "--resume", "run")
+
+
+def test_memory_and_descriptors_stay_flat_over_a_thousand_reconnects(fac):
+    learner = fac.toy().start("learner", "toy-clock", *SMALL, "--out", "run", stderr=subprocess.DEVNULL)
+    wait_until((fac.folder / "run/ticket").exists)
+    ticket = json.loads((fac.folder / "run/ticket").read_text())
+
+    def usage_after(reconnects):
+        with zmq.Context() as context:
+            for _ in range(reconnects):
+                peer = Peer(context, ticket)
+                peer.join()
+                peer.send(failed=dict(reason="leaving"))
+                peer.expect("farewell")
+                peer.close()
+        wait_until(lambda: len(os.listdir(f"/proc/{learner.pid}/fd")) < 30)
+        return int(Path(f"/proc/{learner.pid}/statm").read_text().split()[1]) * 4096
+
+    settled = usage_after(100)
+    assert usage_after(1000) < settled + 2e6
 
 
 def relay(source, sink, pause):

@@ -1,5 +1,6 @@
 #include "actor/tasks/tasks.h"
 
+#include "actor/tasks/idle.h"
 #include "actor/tasks/plugin.h"
 #include "actor/tasks/python.h"
 #include "common/text.h"
@@ -15,6 +16,7 @@ const Task *task_find(const char *name, Error *error) {
     const size_t length = strlen(bare);
     if (length > 3 && text_same_name(bare + length - 3, "-v0")) bare[length - 3] = '\0';
 
+    if (text_same_name(bare, idle_task.name)) return &idle_task;
     Nearest nearest = {.typed = bare};
     for (const Task *const *task = task_catalog; *task; task++) {
         if (text_same_name(bare, (*task)->name)) return *task;

@@ -19,6 +19,20 @@ void agent_destroy(Agent **agent) {
     *agent = NULL;
 }
 
+void agent_keep(Agent *agent, Compute *compute, State *state) {
+    for (const NamedTensor *named = agent->tensors; named < agent->tensors + agent->tensor_count; named++) {
+        if (!named->is_state) continue;
+        const Tensor t = named->tensor;
+        StoredTensor stored = {.rank = 3, .shape = {t.members, t.rows, t.cols}, .dtype = DTYPE_F32};
+        snprintf(stored.name, sizeof stored.name, "agent.%s", named->name);
+        stored.values = memory_new(stored_tensor_bytes(&stored), 1);
+        if (!state_restoring(state)) compute_read(compute, t, stored.values);
+        state_keep_tensor(state, stored);
+        if (state_restoring(state)) compute_write(compute, t, stored.values);
+        free(stored.values);
+    }
+}
+
 void agent_name_tensor(Agent *agent, Tensor tensor, bool is_state, const char *format, ...) {
     agent->tensors =
         memory_reserve(agent->tensors, &agent->tensor_capacity, agent->tensor_count + 1, sizeof(NamedTensor));

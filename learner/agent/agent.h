@@ -3,6 +3,7 @@
 
 #include "common/description.h"
 #include "learner/compute/compute.h"
+#include "learner/storage/state.h"
 
 // The learner's data, on the device. The learner changes it between updates.
 typedef struct {
@@ -45,6 +46,9 @@ struct Agent {
 Agent *agent_new(const Config *config, const Description *task, Compute *compute, const AgentData *data,
                  Error *error);
 void agent_destroy(Agent **agent);
+
+// Saves or restores the tensors that are state, in fp32 whatever the device.
+void agent_keep(Agent *agent, Compute *compute, State *state);
 
 __attribute__((format(printf, 4, 5))) void agent_name_tensor(Agent *agent, Tensor tensor, bool is_state,
                                                              const char *format, ...);

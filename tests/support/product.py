@@ -14,6 +14,8 @@ PATIENCE = 180  # seconds before a hang is called a failure
 # Networks that learn the toy tasks in a second or two.
 SMALL = """actor_hidden=32 critic_hidden=32 sa_code=16 probes=8 batch=64 action_repeat=1 warmup_frames=1000
     envs=4 steps_per_iteration=8""".split()
+MATCH = ["toy-match", *SMALL, "gamma=0.5", "log_every=2000"]
+TIMELESS = ("seconds", "update_seconds", "wait_seconds", "actors")
 
 ENVIRONMENT = os.environ | {
     "TSAN_OPTIONS": f"suppressions='{ROOT}/tests/support/tsan.txt' halt_on_error=1",
@@ -43,6 +45,10 @@ def wait_until(condition):
 def children(process):
     tasks = Path(f"/proc/{process.pid}/task/{process.pid}/children")
     return [int(pid) for pid in tasks.read_text().split()]
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def running(pid):
@@ -89,8 +95,16 @@ class Product:
     def policy(self, run):
         return (self.folder / run / "policy.safetensors").read_bytes()
 
+    def results(self, run):
+        """All that a run must reproduce."""
+        lines = [{k: v for k, v in line.items() if k not in TIMELESS} for line in self.metrics(run)]
+        return self.policy(run), lines
+
+    def frames(self, run):
+        return max((line["frames"] for line in self.metrics(run)), default=-1)
+
     def wait_for_frames(self, run, frames):
-        wait_until(lambda: any(line["frames"] >= frames for line in self.metrics(run)))
+        wait_until(lambda: self.frames(run) >= frames)
 
     def end_all(self):
         for process in self.started:

@@ -3,7 +3,9 @@
 #include "common/memory.h"
 #include "common/random.h"
 
+#include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef struct {
@@ -12,6 +14,7 @@ typedef struct {
     double length, terminal, faults, repeatable, sleep;
     double flaw;
     uint64_t seed, resets;
+    bool evaluation;
     int frame;
 } Toy;
 
@@ -31,6 +34,9 @@ static void observe(const Toy *toy, double *out) {
         *out++ = 1e6 + 100 * goal(toy);
     }
     *out = draw(toy, 1) < toy->faults ? (double)NAN : toy->frame;
+    const char *crash = getenv("TOY_CRASH");
+    if (crash && isnan(*out) && strcmp(crash, "exit") == 0) exit(0);
+    if (crash && isnan(*out)) raise(SIGSEGV);
 }
 
 static bool reset(Environment *environment, const Reset *from, double *observation, Error *error) {
@@ -41,6 +47,7 @@ static bool reset(Environment *environment, const Reset *from, double *observati
     toy->resets++;
     if (toy->flaw == FLAW_FIXED_SEED) toy->seed = 0;
     if (toy->flaw == FLAW_OWN_SEED) toy->seed = toy->resets;
+    toy->evaluation = from->evaluation;
     toy->frame = 0;
     observe(toy, observation);
     return true;
@@ -59,6 +66,10 @@ static bool step(Environment *environment, const double *action, Frame *frame, E
     for (int i = 0; i < 2; i++)
         if (action[i] < TOY_LOW - 1e-9 || action[i] > TOY_HIGH + 1e-9)
             return fail(error, "an action is out of range");
+    const char *delay = getenv("TOY_DELAY");
+    const char *gate = getenv("TOY_GATE");
+    if (delay && !toy->evaluation) usleep((useconds_t)(strtod(delay, NULL) * 1e6));
+    while (gate && access(gate, F_OK) == 0) usleep(10000);
     frame->reward = 1;
     if (toy->matching) {
         frame->metrics[0] = (fabs(action[0] - goal(toy)) + fabs(action[1] - goal(toy))) / 2;

@@ -10,6 +10,10 @@
 //   flaw        one of the FLAW_ numbers below, for `fac check` to find (0)
 //   repeatable  what the description says (1)
 //   sleep       seconds that a training reset takes in the first round (0)
+// One actor can be made to differ from the others through its environment variables:
+//   TOY_DELAY   seconds that each frame of training takes
+//   TOY_GATE    a file; steps hang while it exists
+//   TOY_CRASH   "SIGSEGV" or "exit": what happens in place of a NaN
 #define TOY_LOW (-0.8)
 #define TOY_HIGH 1.1
 

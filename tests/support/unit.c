@@ -105,7 +105,8 @@ const Round *rig_round(Rig *rig, const Policy *policy) {
     for (int s = 0; s < rig->plan.streams; s++) {
         Error error = {0};
         const Fac__Segment *segment = rig_segment(rig, s, policy, &error);
-        if (!segment || !ledger_accept(rig->ledger, segment, &error)) assert_string_equal(error.message, "");
+        if (!segment || !ledger_check(rig->ledger, segment, &error)) assert_string_equal(error.message, "");
+        ledger_advance(rig->ledger, segment);
         rig->round->segments[s] = segment;
     }
     rig->rounds++;

@@ -145,7 +145,7 @@ TEST(a_task_that_always_fails_stops_its_stream) {
 
 static void assert_refused(const Rig *rig, const Fac__Segment *segment, const char *reason) {
     Error error;
-    assert_false(ledger_accept(rig->ledger, segment, &error));
+    assert_false(ledger_check(rig->ledger, segment, &error));
     assert_says(&error, reason);
 }
 
@@ -190,6 +190,6 @@ TEST(an_unsound_segment_is_refused_and_changes_nothing) {
     piece->episode++;
     assert_refused(rig, segment, "does not continue");
     *piece = sound;
-    assert_true(ledger_accept(rig->ledger, segment, &error));
+    assert_true(ledger_check(rig->ledger, segment, &error));
     rig_destroy(&rig);
 }

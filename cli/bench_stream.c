@@ -1,0 +1,78 @@
+#include "actor/tasks/idle.h"
+#include "cli/drive.h"
+#include "cli/run_command.h"
+#include "common/file.h"
+#include "learner/evaluations.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+// A real run with one iteration a round, so that nearly all the learner's time goes to taking data in.
+static const char *const stream_settings[][2] = {
+    {"envs", "1024"}, {"round_iterations", "1"}, {"steps_per_iteration", "32768"}, {"warmup_frames", "0"},
+    {"threads", "1"}, {"frames", "1e12"},        {"eval_every", "1e12"},           {"log_every", "1e6"}};
+
+static bool read_job(const Arguments *arguments, Job *job, Error *error) {
+    bool ok = config_from_preset(&job->config, "default", error);
+    for (int i = 0; ok && i < COUNT(stream_settings); i++)
+        ok = config_set(&job->config, stream_settings[i][0], stream_settings[i][1], error);
+    return ok && arguments_assign(arguments, &job->config, error) &&
+           arguments_integer(arguments, "actors", 1, MAX_ACTORS, &job->actors, error) &&
+           arguments_real(arguments, "seconds", 0.001, 1e5, &job->seconds, error) &&
+           run_command_task(&job->config, arguments->operands[0] ? arguments->operands[0] : idle_task.name,
+                            true, error);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+static void report(const Arguments *arguments, const Job *job, const Progress *p) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    const double cpu = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                       1e-6 * (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+    const double repeat = (double)job->config.action_repeat;
+    const double rate = (double)(p->frames - p->since_frames) / repeat / (p->advanced - p->since);
+    const double capacity = (double)p->frames / repeat / cpu;
+    if (arguments_get(arguments, "json"))
+        print_json(json_pack("{so? sf si si}", "steps_per_second", json_real(rate),
+                             "steps_per_learner_cpu_second", capacity, "actors", p->actors, "streams",
+                             p->streams));
+    else
+        printf("%.0f steps a second from %d actors and %d streams; %.0f for each second of the learner's CPU "
+               "time\n",
+               rate, p->actors, p->streams, capacity);
+}
+
+static int run(const Arguments *arguments, Error *error) {
+    char folder[] = "fac-bench-XXXXXX";
+    Job job = {.actors = 1, .seconds = 3, .learner = {.folder = folder, .launched = arguments->launched}};
+    if (!read_job(arguments, &job, error)) return (int)error->status;
+    if (!mkdtemp(folder)) {
+        error_set(error, STATUS_BAD_INPUT, "cannot make a folder here for the log: %s", strerror(errno));
+        return STATUS_BAD_INPUT;
+    }
+    Progress progress;
+    const int status = drive(&job, &progress, error);
+    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    if (status == STATUS_OK) report(arguments, &job, &progress);
+    return status;
+}
+
+const Command bench_stream_command = {
+    .name = "bench stream",
+    .operand = "[TASK]",
+    .summary = "Time the way from actors to replay, encrypted and logged in this directory",
+    .example = "fac bench stream --actors 64 envs=64 steps_per_iteration=2048 task.sleep=0.002",
+    .options = {{"actors", "N", "actor processes (default: 1)", false},
+                {"seconds", "S", "about how long to measure (default: 3)", false},
+                JSON_OPTION},
+    .assigns = ASSIGNS_SETTINGS,
+    .run = run,
+};
