@@ -1,6 +1,8 @@
 #include "actor/check/check.h"
 
+#include "actor/crash.h"
 #include "cli/command.h"
+#include "common/log.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -129,6 +131,10 @@ static void print_report(const char *task, const Description *d, const CheckRepo
     if (check_count(report, FAULT) == 0) printf("no faults found\n");
 }
 
+static void report_crash(void *task, const char *cause) {
+    log_line("FAULT: %s crashed: %s", ((const TaskSpec *)task)->name, cause);
+}
+
 static int run(const Arguments *arguments, Error *error) {
     CheckPlan plan = {.episodes = 5, .longest = 100000};
     TaskSpec task = {0};
@@ -138,11 +144,13 @@ static int run(const Arguments *arguments, Error *error) {
         !task_spec_choose(&task, arguments->operands[0], error) ||
         !arguments_task_options(arguments, &task, error))
         return (int)error->status;
+    crash_watch(report_crash, &task);
     Environment *environment = environment_new(&task, error);
+    CheckReport report;
+    if (environment) check_task(environment, &task, &plan, &report);
+    crash_unwatch();
     if (!environment) return (int)error->status;
 
-    CheckReport report;
-    check_task(environment, &task, &plan, &report);
     if (arguments_get(arguments, "json"))
         print_json(report_json(task.name, &environment->description, &report));
     else

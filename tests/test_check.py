@@ -1,8 +1,11 @@
 """`fac check`, on tasks whose faults are known."""
 
 import json
+import signal
 
 import pytest
+
+from tests.support.plugins import EXAMPLE, ODD, build_plugin
 
 # As in tests/support/toy_tasks.h.
 FIXED_SEED, OWN_SEED, DRIFT, SHARED, REWARD, FALLS, ERROR = (f"task.flaw={number}" for number in range(1, 8))
@@ -78,6 +81,14 @@ def test_a_reward_that_never_changes_is_a_fault(fac):
 def test_a_sparse_reward_is_searched_for(fac, task):
     report = check(fac, task, "--episodes", 1)
     assert report["reward"] == [0, 1] and report["length"] == [1000, 1000]
+
+
+def test_plug_ins_are_checked_and_their_crashes_are_told(fac):
+    build_plugin(EXAMPLE, fac.folder / "puck.so")
+    build_plugin(ODD, fac.folder / "odd.so")
+    assert check(fac, "./puck.so")["warnings"] == []
+    done = fac("check", "./odd.so", "task.flaw=crashes_at_once", status=-signal.SIGSEGV)
+    assert "odd.so(" in done.err and "crashed: Segmentation fault" in done.err
 
 
 def test_the_report_for_people_follows_from_the_seed(fac):
