@@ -11,7 +11,10 @@ typedef enum {
     RANDOM_UPDATE,
     RANDOM_EPISODE,
     RANDOM_EVALUATION,
-    RANDOM_EVAL_COMMAND
+    RANDOM_EVAL_COMMAND,
+    RANDOM_MDP = 100,
+    RANDOM_MDP_SAMPLES,
+    RANDOM_MDP_SIZES
 } RandomPurpose;
 
 // SplitMix64's output function.

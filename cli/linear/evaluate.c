@@ -1,0 +1,108 @@
+#include "cli/linear/shared.h"
+#include "common/log.h"
+#include "common/text.h"
+#include "learner/linear/algebra.h"
+#include "learner/linear/output.h"
+
+typedef struct {
+    const Method *methods[MAX_METHODS];
+    int method_count;
+    Tuning tuning;
+    Trial trial;
+} Request;
+
+static bool read_request(const Arguments *arguments, Request *request, Error *error) {
+    const bool baird = text_same_name(arguments->operands[0], "baird");
+    const bool random = text_same_name(arguments->operands[0], "random");
+    *request = (Request){.tuning = baird || random ? tuning_of_paper() : tuning_for_any_features(),
+                         .trial = {.steps = 250000}};
+    if (baird) request->tuning.alpha = (Schedule){0.005, 1, 0};
+    const char *names = arguments_get(arguments, "method");
+    request->method_count = method_find_list(names ? names : "gtd2,gtd3,gtd4,gtd5", request->methods, error);
+    if (request->method_count > 1 && arguments_get(arguments, "label"))
+        return refuse(error, "--label names one curve, so it needs one --method");
+    return request->method_count > 0 && arguments_tuning(arguments, &request->tuning, error) &&
+           arguments_trial(arguments, &request->trial, error);
+}
+
+static void print_table(json_t *methods) {
+    printf("%-16s %15s %15s %15s\n", "method", "weight error", "value error", "projected error");
+    const char *name = NULL;
+    const json_t *result = NULL;
+    json_object_foreach(methods, name, result) {
+        printf("%-16s", name);
+        print_cell(result, "error");
+        print_cell(result, "value_error");
+        print_cell(result, "projected_error");
+        const json_int_t projections = json_integer_value(json_object_get(result, "projections"));
+        if (projections > 0) printf("  projected in %lld steps", projections);
+        puts(json_is_true(json_object_get(result, "diverged")) ? "  diverged" : "");
+    }
+}
+
+static void note_ambiguity(const Testbed *testbed) {
+    const Mdp *mdp = testbed->sampler.mdp;
+    const int rank = testbed->unique ? mdp->features : moments_rank(testbed->moments);
+    if (rank < mdp->features)
+        log_line("note: the weights are not unique: only %d of the %d features are independent on the states "
+                 "that are visited",
+                 rank, mdp->features);
+    else if (!testbed->unique)
+        log_line("note: the weights are not unique, or do not exist: A is singular for these two policies");
+}
+
+// One method's divergence does not stop the others.
+static bool evaluate(const Arguments *arguments, const Mdp *mdp, Request *request, Error *error) {
+    TableFile table;
+    if (!mdp_check_coverage(mdp, mdp->target, error) || !table_file_open(&table, arguments, error))
+        return false;
+    request->trial.curves = table.file;
+    Testbed testbed = testbed_new(mdp, &request->trial);
+    note_ambiguity(&testbed);
+    json_t *methods = json_object();
+    bool bounded = true;
+    for (int i = 0; i < request->method_count; i++) {
+        Error divergence;
+        request->tuning.method = request->methods[i];
+        if (testbed_run(&testbed, &request->tuning, &request->trial, methods, &divergence)) continue;
+        if (!bounded) log_line("fac: %s", error->message);
+        *error = divergence;
+        bounded = false;
+    }
+    if (arguments_get(arguments, "json"))
+        print_json(json_pack("{so so sb sO}", "values", json_of_vector(testbed.values.state, mdp->states),
+                             "solution", json_of_vector(testbed.solution, mdp->features), "unique",
+                             testbed.unique, "methods", methods));
+    else
+        print_table(methods);
+    json_decref(methods);
+    testbed_clear(&testbed);
+    return table_file_close(&table, error) && bounded;
+}
+
+static int run(const Arguments *arguments, Error *error) {
+    algebra_start();
+    Request request;
+    if (!read_request(arguments, &request, error)) return (int)error->status;
+    Mdp *mdp = arguments_mdp(arguments, request.trial.seed, 100, 10, 0, error);
+    const bool ok = mdp && save_mdp(arguments, mdp, error) && evaluate(arguments, mdp, &request, error);
+    mdp_destroy(&mdp);
+    return ok ? STATUS_OK : (int)error->status;
+}
+
+const Command linear_evaluate_command = {
+    .name = "linear evaluate",
+    .operand = "random|baird|aliased|FILE.json",
+    .summary = "Evaluate a policy off-policy in a finite MDP, beside the exact solution",
+    .example = "fac linear evaluate random --method gtd2,gtd5,lstd --out curves.csv",
+    .options = {{"method", "M,...",
+                 "gtd2 to gtd5 (the default), gtd4-lagrangian, gtd5-lagrangian, gtd2-identity, "
+                 "gtd3-identity, td, tdc, target or lstd",
+                 false},
+                {"steps", "N", "transitions for each method (default: 250k)", false},
+                MDP_OPTIONS,
+                TUNING_OPTIONS,
+                WHOLE_RATIO_OPTION,
+                JSON_OPTION},
+    .run = run,
+};
