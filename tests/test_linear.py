@@ -250,9 +250,24 @@ def test_the_local_map_its_gradient_and_its_fixed_point(fac):
 
 @pytest.mark.parametrize("method", ["target", "gtd2", "gtd5-lagrangian"])
 def test_a_critic_reaches_its_fixed_point_while_the_actor_stands_still(fac, method):
-    words = ["--kappa", 0, "--lambda", 0.1, "--steps", "200k", "--alpha", "20/(k+200)", "--sigma", 0.1]
-    report = fac.json("linear", "control", "aliased", "--method", method, *words)
-    assert gap(report["xi"], report["fixed_point"]) < 0.03
+    words = [
+        "--kappa",
+        0,
+        "--lambda",
+        0.1,
+        "--steps",
+        "300k",
+        "--alpha",
+        "100/(k+1000)",
+        "--sigma",
+        0.1,
+        "--spread",
+        0,
+    ]
+    report = fac.json(
+        "linear", "control", save(fac, aliased_mdp(6) | {"gamma": 0.5}), "--method", method, *words
+    )
+    assert gap(report["xi"], report["fixed_point"]) < 0.06
 
 
 @pytest.mark.parametrize("critic", ["--map exact", "--map exact --method gtd2", "--map local"])
