@@ -57,9 +57,10 @@ static void note(const Fit *fit, const FitResult *result) {
 
 static void report(const Fit *fit, const FitResult *result, bool json) {
     if (json) {
-        print_json(json_pack("{so ss sI sf sb sb}", "theta", json_of_vector(result->theta, result->size),
+        print_json(json_pack("{so ss sI sf sb so}", "theta", json_of_vector(result->theta, result->size),
                              "method", fit->tuning.method->name, "rows", (json_int_t)result->rows, "residual",
-                             result->residual, "converged", result->converged, "unique", result->unique));
+                             result->residual, "converged", result->converged, "unique",
+                             result->rank < 0 ? json_null() : json_boolean(result->unique)));
         return;
     }
     for (int i = 0; i < result->size; i++) printf("phi_%-6d %.10g\n", i, result->theta[i]);
