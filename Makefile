@@ -1,6 +1,7 @@
 # make        sets up what is missing and builds build/fac
 # make demo   the same, then trains cheetah-run
-# make test   the same, then every test
+# make test   the same, then every test; `make test-long` runs those that take minutes, or root
+# make dist   build/fac-*.tar.gz, which runs anywhere; `make install PREFIX=DIR` installs the same files
 # make video  sets up ffmpeg and a software OpenGL, for `fac eval --video`
 # make lint   the formatters' and linters' checks; `make format` applies the formatters
 # make bench  times the update beside JAX and PyTorch; `make bench-tasks` times the tasks beside EnvPool
@@ -18,6 +19,23 @@ demo: all
 	@run=runs/demo-$$(date +%Y%m%d-%H%M%S) && set -x && \
 	build/fac train cheetah-run --out $$run && build/fac eval $$run
 
+VERSION := $(shell cut -s -d'"' -f2 common/version.h)
+TREE := build/fac-$(VERSION)
+PREFIX ?= /usr/local
+
+.PHONY: tree dist install test-long
+tree: .deps/build.done .deps/sysroot.done
+	@$(BUILD) product VARIANT=dist
+	@$(VENV)/python deploy/bundle.py build/dist $(TREE)
+
+dist: tree
+	tar --create --gzip --owner=0 --group=0 --file $(TREE)-linux-x86_64.tar.gz -C build $(notdir $(TREE))
+
+# A program that is running keeps its old files.
+install: tree
+	mkdir -p "$(DESTDIR)$(PREFIX)"
+	cp -R --remove-destination $(TREE)/* "$(DESTDIR)$(PREFIX)"
+
 video: all .deps/video.done
 
 test: video .deps/test.done
@@ -25,6 +43,9 @@ test: video .deps/test.done
 	@$(BUILD) tests VARIANT=asan
 	@$(BUILD) tests VARIANT=tsan
 	@$(VENV)/python -m pytest $(ARGS)
+
+test-long: all .deps/test.done
+	$(VENV)/python -m pytest --capture=no tests/long $(ARGS)
 
 C_FILES = $(shell find . -name '*.[ch]' -not -path './.deps/*' -not -path './build/*' -not -path './runs/*')
 
@@ -34,7 +55,7 @@ lint: all .deps/lint.done .deps/test.done
 	$(VENV)/ruff format --check
 	$(VENV)/ruff check
 	$(VENV)/mypy
-	$(VENV)/shellcheck .ci/run deploy/*.sh
+	$(VENV)/shellcheck .ci/run deploy/*.sh deploy/slurm/*
 
 format: .deps/lint.done
 	@$(VENV)/clang-format -i $(C_FILES)
@@ -59,8 +80,8 @@ clean:
 	@deploy/setup.sh build
 	@touch $@
 
-.deps/video.done: .deps/build.done
-	@deploy/setup.sh video
+.deps/video.done .deps/sysroot.done: .deps/%.done: .deps/build.done
+	@deploy/setup.sh $*
 	@touch $@
 
 .deps/%.done: deploy/requirements/%.txt .deps/build.done

@@ -19,14 +19,23 @@ CFLAGS ?= -O2 -g
 SANITIZE_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer \
 	-DMUJOCO_INCLUDE_MJSAN_H_
 SANITIZE_tsan := -fsanitize=thread
+SANITIZE_fuzz := $(SANITIZE_asan) -fsanitize=fuzzer-no-link
 # No contraction into FMA behind the source's back: the tasks must round as NumPy does.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -pthread -Wall -Wextra -Wshadow -Werror \
 	-I. -isystem $(GENERATED) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) $(PACKAGES_cairo) $(PACKAGES_hdf5)))
 COMPILE = $(CC) $(LANGUAGE) -fPIC -fno-semantic-interposition $(CFLAGS) $(SANITIZE_$(VARIANT)) -MMD -MP -c $< -o $@
-# RPATH, not RUNPATH: the libraries' own dependencies must come from .deps/ too.
-LIBRARIES := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -ldl -Wl,--disable-new-dtags \
-	-Wl,-rpath,"$(CURDIR)/.deps/lib" -Wl,-rpath,"$(CURDIR)/.deps/env/lib"
+# RPATH, not RUNPATH: the libraries' own dependencies must come from the same place.
+RPATH := "$(CURDIR)/.deps/lib:$(CURDIR)/.deps/env/lib"
+
+# The dist variant finds them beside itself, where bundle.py puts them. With conda it is built for an old glibc.
+ifeq ($(VARIANT),dist)
+RPATH := '$$ORIGIN/../lib/fac/deps:$$ORIGIN/deps'
+SYSROOT := $(wildcard .deps/sysroot/*/sysroot)
+CFLAGS := $(filter-out -g,$(CFLAGS)) $(if $(SYSROOT),--sysroot=$(SYSROOT) -B$(SYSROOT)/usr/lib64)
+LDFLAGS += -Wl,-rpath-link,.deps/lib:.deps/env/lib$(SYSROOT:%=:%/lib64) $(SYSROOT:%=-L%/usr/lib64)
+endif
+LIBRARIES := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -ldl -Wl,--disable-new-dtags -Wl,-rpath,$(RPATH)
 LINK = $(CC) $(CFLAGS) $(SANITIZE_$(VARIANT)) $(LDFLAGS) -pthread $(filter %.o %.a,$^) $(LIBRARIES) -o $@
 
 # The kernels are compiled once for each instruction set.
@@ -118,6 +127,10 @@ $(OUT)/bin/fac-toy: $(call objects,$(CLI) tests/support/toy_tasks.c) $(OUT)/libf
 
 $(OUT)/bin/%-driver: $(call objects,tests/support/%_driver.c) $(OUT)/libfac.a | $(OUT)/bin/fac
 	$(LINK)
+
+$(OUT)/bin/fuzz_%: $(call objects,tests/fuzz/fuzz_%.c tests/fuzz/fuzz.c) $(OUT)/libfac.a
+	mkdir -p $(@D)
+	$(LINK) -fsanitize=fuzzer
 
 build/lib/disk-faults.so: tests/support/disk_faults.c deploy/build.mk
 	mkdir -p $(@D)

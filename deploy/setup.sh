@@ -2,6 +2,7 @@
 # Installs what fac needs into .deps/. The Makefile calls it; docs/setup.md explains it.
 #   setup.sh build        the libraries and the task models
 #   setup.sh video        ffmpeg and a software OpenGL, which only `fac eval --video` needs
+#   setup.sh sysroot      with conda, the old glibc that `make dist` builds for
 #   setup.sh python NAME  deploy/requirements/NAME.txt, into the virtual environment .deps/venv
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -104,7 +105,8 @@ install_wheels() {
     cp -R "$wheels"/{mujoco,scipy_openblas32,onednn_devel*.data/data}/include/* "$deps/include"
     cp -R "$wheels"/dm_control/suite/{*.xml,dog_assets} "$deps/share/fac/models"
     cp "$wheels"/dm_control/suite/common/*.xml "$deps/share/fac/models/common"
-    cp "$wheels"/dm_control-*.dist-info/licenses/LICENSE "$deps/share/fac/licenses/dm_control.txt"
+    (cd "$wheels" && find . -type f \( -iname '*licen[sc]e*' -o -iname 'third-party-programs*' \) \
+        -not -path './dm_control/*' -exec cp --parents -t "$deps/share/fac/licenses" {} +)
     rm -rf "$wheels"
 
     # This OpenBLAS prefixes its symbols.
@@ -142,6 +144,9 @@ video)
         apt_install ffmpeg libosmesa6
     fi
     ;;
+sysroot)
+    [[ ! -d $deps/env ]] || conda_create sysroot sysroot_linux-64=2.28
+    ;;
 python)
     say "installing the Python packages for '$2' into .deps/venv"
     pip install -r "deploy/requirements/$2.txt"
@@ -149,7 +154,7 @@ python)
     [[ $2 != test ]] || pip install --no-deps "dm-control==$(pinned dm-control)"
     ;;
 *)
-    say "usage: setup.sh build | setup.sh video | setup.sh python test|lint|bench"
+    say "usage: setup.sh build | setup.sh video | setup.sh sysroot | setup.sh python test|lint|bench"
     exit 2
     ;;
 esac

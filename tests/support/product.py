@@ -71,9 +71,9 @@ class Product:
     def __init__(self, folder):
         self.folder, self.name, self.variant, self.started = folder, "fac", "release", []
 
-    def start(self, *words, **options):
+    def start(self, *words, under=(), **options):
         options = dict(stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=ENVIRONMENT) | options
-        command = [*program(self.name, self.variant), *map(str, words)]
+        command = [*under, *program(self.name, self.variant), *map(str, words)]
         self.started.append(Process(command, cwd=self.folder, text=True, errors="replace", **options))
         return self.started[-1]
 
