@@ -14,7 +14,8 @@ typedef enum {
     RANDOM_EVAL_COMMAND,
     RANDOM_MDP = 100,
     RANDOM_MDP_SAMPLES,
-    RANDOM_MDP_SIZES
+    RANDOM_MDP_SIZES,
+    RANDOM_APPRAISAL
 } RandomPurpose;
 
 // SplitMix64's output function.

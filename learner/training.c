@@ -43,6 +43,10 @@ void training_destroy(Training **training) {
     *training = NULL;
 }
 
+Agent *training_agent(const Training *training) {
+    return training->agent;
+}
+
 static void keep(Training *t, State *state) {
     agent_keep(t->agent, t->compute, state);
     experience_keep(t->experience, state);

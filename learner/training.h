@@ -22,6 +22,9 @@ Training *training_new(const Config *config, const Plan *plan, const Description
                        Error *error);
 void training_destroy(Training **training);
 
+// For questions about what it has learnt.
+Agent *training_agent(const Training *training);
+
 // A new State with all of the training but replay.
 State *training_save(Training *training);
 // Brings a new training to a checkpoint that was found, and rebuilds replay from the log.

@@ -29,6 +29,16 @@ typedef struct {
     double clipped_low, clipped_high; // shares of the targets that fell outside the value range
 } AgentReport;
 
+// What the critics make of a policy, on a batch of single steps drawn evenly from replay. Start it zeroed,
+// and free `features` after the last batch.
+typedef struct {
+    int critics, rows, width;
+    float
+        *features; // [critics, 3, rows, width]: the last hidden layer at (s, a), (s, pi(s)) and (s', pi(s'))
+    float *rewards, *discounts; // [rows]
+    double value;               // the mean of their Q(s, pi(s))
+} Appraisal;
+
 typedef struct Agent Agent;
 struct Agent {
     // One iteration. They are numbered from 0.
@@ -36,6 +46,9 @@ struct Agent {
     // The members as they are now. The caller owns the policy, and fills in its normaliser.
     Policy *(*publish)(Agent *agent);
     void (*report)(Agent *agent, AgentReport *report);
+    // For any policy of the actors' shape. The rows depend only on the number `batch`.
+    bool (*appraise)(Agent *agent, const Policy *policy, int member, int64_t batch, Appraisal *out,
+                     Error *error);
     void (*destroy)(Agent *agent);
 
     NamedTensor *tensors;

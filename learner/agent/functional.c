@@ -156,7 +156,11 @@ static void initialise(Functional *f) {
 Agent *functional_new(const Config *config, const Description *task, Compute *compute, const AgentData *data,
                       Error *error) {
     Functional *f = memory_new(1, sizeof *f);
-    f->agent = (Agent){.update = update, .publish = publish, .report = report, .destroy = destroy};
+    f->agent = (Agent){.update = update,
+                       .publish = publish,
+                       .report = report,
+                       .appraise = functional_appraise,
+                       .destroy = destroy};
     f->config = *config;
     f->compute = compute;
     f->data = *data;

@@ -42,7 +42,13 @@ typedef struct {
     Tensor dcodes;             // [n, n, code], from each critic
     Tensor observations;       // [1, batch, observation], for the actors' step
     Tensor stats;              // [n, 1, STAT_COUNT]
+
+    char *appraisal_memory; // NULL until it is needed
 } Functional;
 
 // One lane's part of one iteration.
 void functional_iterate(Functional *agent, Team *team);
+
+// The agent's `appraise`.
+bool functional_appraise(Agent *agent, const Policy *policy, int member, int64_t batch, Appraisal *out,
+                         Error *error);
