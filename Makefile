@@ -4,12 +4,13 @@
 # make dist   build/fac-*.tar.gz, which runs anywhere; `make install PREFIX=DIR` installs the same files
 # make video  sets up ffmpeg and a software OpenGL, for `fac eval --video`
 # make lint   the formatters' and linters' checks; `make format` applies the formatters
+# make docs   rewrites docs/all-settings.md from the settings' declarations
 # make bench  times the update beside JAX and PyTorch; `make bench-tasks` times the tasks beside EnvPool
 export PATH := $(PATH):$(CURDIR)/.deps/env/bin
 VENV := .deps/venv/bin
 BUILD := $(MAKE) --no-print-directory -f deploy/build.mk -j$(shell nproc)
 
-.PHONY: all demo video test lint format bench clean
+.PHONY: all demo video test lint format docs bench clean
 .NOTPARALLEL:
 
 all: .deps/build.done
@@ -60,6 +61,9 @@ lint: all .deps/lint.done .deps/test.done
 format: .deps/lint.done
 	@$(VENV)/clang-format -i $(C_FILES)
 	$(VENV)/ruff format
+
+docs: all
+	build/fac settings --markdown > docs/all-settings.md
 
 bench: all .deps/bench.done
 	$(VENV)/python -m bench.update $(ARGS)

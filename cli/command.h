@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-enum { MAX_OPTIONS = 32, MAX_ASSIGNMENTS = 256, MAX_OPERANDS = 10000 };
+enum { MAX_OPTIONS = 32, MAX_EXAMPLES = 4, MAX_ASSIGNMENTS = 256, MAX_OPERANDS = 10000 };
 
 typedef struct {
     const char *name;  // without the dashes
@@ -36,7 +36,8 @@ struct Command {
     // none.
     const char *operand;
     const char *summary;
-    const char *example;
+    const char *example; // messages quote it
+    const char *more_examples[MAX_EXAMPLES];
     Option options[MAX_OPTIONS];
     Assigns assigns; // what key=value may be
     // Returns the exit status. After a failure, `error` says why.

@@ -1,5 +1,6 @@
 #include "cli/help.h"
 #include "cli/python.h"
+#include "cli/suggest.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/system.h"
@@ -61,6 +62,10 @@ static int dispatch(int count, char **words, Error *error) {
     const double launched = system_seconds();
     if (count > 0 && strcmp(words[0], "--version") == 0) {
         help_version();
+        return STATUS_OK;
+    }
+    if (count > 0 && strcmp(words[0], SUGGEST_WORD) == 0) {
+        suggest(commands, count - 1, words + 1);
         return STATUS_OK;
     }
     bool help = count > 0 && (asks_for_help(words[0]) || strcmp(words[0], "help") == 0);

@@ -8,7 +8,6 @@
 #include "report/scores.h"
 #include "report/write_csv.h"
 
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -96,10 +95,9 @@ static bool write_output(const Arguments *arguments, const Request *request, con
         bytes = write_csv(groups, x, metric);
     else if (!draw(arguments, request, groups, x, metric, &bytes, error))
         return false;
-    char *copy = memory_copy_text(request->out);
     const bool ok =
-        file_make_folder(dirname(copy), &(bool){0}, error) && file_replace(request->out, bytes, 0666, error);
-    free(copy);
+        file_prepare_output(request->out, error) && file_replace(request->out, bytes, 0666, error);
+
     free(bytes.data);
     return ok;
 }
@@ -140,6 +138,10 @@ const Command plot_command = {
     .operand = "DIR|CSV...",
     .summary = "Draw learning curves, and print a table of final scores",
     .example = "fac plot runs --out curves.png",
+    .more_examples =
+        {"fac plot runs --x seconds --metric critic_loss --log-y --out loss.svg",
+         "fac plot ours=runs/tau SAC=results/sac --tasks cheetah-run --until 500k --out paper.pdf",
+         "fac plot runs/tau --out results.csv"},
     .options = {{"out", "FILE", "a .png, .svg or .pdf, or the curves as a .csv (default: only the table)",
                  false},
                 {"metric", "NAME",

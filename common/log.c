@@ -7,9 +7,18 @@
 #include <string.h>
 #include <unistd.h>
 
-bool log_is_terminal(void) {
+static bool is_terminal(int descriptor) {
     const char *kind = getenv("TERM");
-    return isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
+    return isatty(descriptor) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+bool log_is_terminal(void) {
+    return is_terminal(STDERR_FILENO);
+}
+
+bool log_has_colour(int descriptor) {
+    const char *refused = getenv("NO_COLOR");
+    return is_terminal(descriptor) && !(refused && *refused);
 }
 
 void log_line(const char *format, ...) {

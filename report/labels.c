@@ -7,13 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-// These say where a run went, how fast, how far, or what it recorded, and not what it learns by.
+// What a resume may change says where a run went, how far, or what it recorded, and not how it learns.
 static bool is_incidental(const char *key) {
-    static const char *const names[] = {"frames", "eval_every", "eval_episodes", "log_every",
-                                        "device", "precision",  "isa",           "threads"};
-    for (int i = 0; i < COUNT(names); i++)
-        if (strcmp(key, names[i]) == 0) return true;
-    return false;
+    return setting_find(key) && setting_may_change(setting_find(key));
 }
 
 static const char *value_of(const Curve *curve, const char *key) {

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LABEL, TASK, SEED, NAME_COUNT, MAX_NAME_BYTES = 1024 };
+enum { LABEL, TASK, SEED, NAME_COUNT };
+enum { MAX_NAME_BYTES = 1024 };
 
 typedef struct {
     Reading *reading;
@@ -33,6 +34,7 @@ static int find_metric(const Table *table) {
     const char *metric = reading_metric(reading);
     int column = csv_find(table->csv, metric);
     if (column < 0 && strcmp(metric, RETURN_METRIC) == 0) column = csv_find(table->csv, "reward");
+    if (column >= 0) json_object_set_new(reading->metrics, metric, json_true());
     int count = 0;
     int last = -1;
     for (int i = 0; i < csv_columns(table->csv); i++) {
@@ -42,7 +44,7 @@ static int find_metric(const Table *table) {
         last = i;
     }
     if (column >= 0 || count != 1 || reading->metric || reading->curves.count > 0) return column;
-    reading->adopted = printable_copy(csv_name(table->csv, last));
+    reading->adopted = memory_copy_text(csv_name(table->csv, last));
     return last;
 }
 
@@ -71,7 +73,10 @@ static Curve *find_curve(Table *table, Error *error) {
     }
     json_object_setn_new_nocheck(table->indices, key, length, json_integer((json_int_t)curves->count));
     const char *task = table->reading->known_task(names[TASK]);
-    return curves_add(curves, table->path, names[LABEL], task ? task : names[TASK], names[SEED]);
+    Curve *curve = curves_add(curves, table->path, names[LABEL], task ? task : names[TASK], names[SEED]);
+    char *point = strchr(curve->seed, '.');
+    if (point && strcmp(point, ".0") == 0) *point = '\0'; // as pandas writes whole numbers
+    return curve;
 }
 
 // As C, NumPy, pandas and R write a value that is missing or has diverged.

@@ -34,7 +34,10 @@ static double next_x(const Group *group, double from) {
 static int place_samples(Sample *samples, int most, const Group *group, bool log_x) {
     int count = 0;
     double x = next_x(group, log_x ? 1 / MAX_MAGNITUDE : -INFINITY);
-    for (; isfinite(x) && count < most; x = next_x(group, nextafter(x, INFINITY))) samples[count++].x = x;
+    while (isfinite(x) && count < most) {
+        samples[count++].x = x;
+        x = next_x(group, nextafter(x, INFINITY));
+    }
     if (!isfinite(x)) return count;
 
     const double first = samples[0].x;

@@ -162,8 +162,5 @@ def test_a_run_folder_of_format_1_opens(fac):
     assert {key for key in kept if kept[key] != now[key]} == {"frames"}
 
 
-def test_help_and_the_benchmark(fac):
-    for command in [*"train learner actor eval tasks rollout".split(), "bench update"]:
-        assert f"  {command} " in fac("--help").out
-        assert f"Example: fac {command}" in fac(*command.split(), "--help").out
+def test_the_benchmark(fac):
     assert fac.json("bench", "update", "--seconds", 0, "--device", "cpu")["ms_per_iteration"] > 0

@@ -222,7 +222,7 @@ def test_published_results_go_in_and_out(fac):
     assert (fac.folder / "again.csv").read_text() == (fac.folder / "sac.csv").read_text()
 
     saved = "\ufeffSeed;Step;Reward\r\n" + "".join(
-        f"{s};{x};{y.replace('.', ',')}\r\n" for x, y, s in rows[::-1]
+        f"{s}.0;{x};{y.replace('.', ',')}\r\n" for x, y, s in rows[::-1]
     )
     (fac.folder / "excel.csv").write_text(saved, newline="")
     assert fac.json("plot", "a=excel.csv") == fac.json("plot", "a=sac.csv")
@@ -265,6 +265,7 @@ def test_a_run_that_is_cut_anywhere_plots(fac):
         ("good.csv --until 0.5", "before every point"),
         ("good.csv --x seconds", "no column 'seconds'"),
         ("twice.csv", "has step 1 twice"),
+        ("none.csv", "no value of eval_return"),
         ("words.csv", "words.csv:2: column 'reward'"),
         ("many.csv", "256 labels"),
         ("broken", "metrics.jsonl:1: not valid JSON"),
@@ -277,6 +278,7 @@ def test_bad_input(fac, words, message):
     (fac.folder / "empty").mkdir()
     make_csv(fac, "good.csv", "step,reward", [(1, 2)])
     make_csv(fac, "twice.csv", "step,reward", [(1, 2), (1, 3)])
+    make_csv(fac, "none.csv", "step,reward", [])
     make_csv(fac, "words.csv", "step,reward", [(1, "high")])
     make_csv(fac, "many.csv", "step,reward,label", [(1, 2, i) for i in range(257)])
     (fac.folder / "old.png").write_text("old")

@@ -1,0 +1,55 @@
+#include "cli/help.h"
+
+#include <string.h>
+
+static void print_cell(const char *text) {
+    fputc(' ', stdout);
+    for (; *text; text++) printf("%s%c", strchr("|*<", *text) ? "\\" : "", *text);
+    fputs(" |", stdout);
+}
+
+static void print_page(void) {
+    puts("# All settings\n\n"
+         "`make docs` writes this page from `common/settings.def`. [Settings](settings.md) says how to give "
+         "them.\n\n"
+         "| setting | `default` | `paper` | values | meaning |\n|---|---|---|---|---|");
+    for (const Setting *setting = settings; setting < settings + setting_count; setting++) {
+        const SettingFacts facts = help_setting_facts(setting);
+        printf("| `%s` |", setting->name);
+        print_cell(facts.initial);
+        print_cell(facts.paper);
+        print_cell(facts.values);
+        print_cell(setting->help);
+        putchar('\n');
+    }
+}
+
+static void print_list(void) {
+    json_t *list = json_array();
+    for (const Setting *setting = settings; setting < settings + setting_count; setting++) {
+        const SettingFacts facts = help_setting_facts(setting);
+        json_array_append_new(list, json_pack("{ss ss ss ss ss}", "name", setting->name, "default",
+                                              facts.initial, "paper", facts.paper, "values", facts.values,
+                                              "meaning", setting->help));
+    }
+    print_json(list);
+}
+
+static int run(const Arguments *arguments, Error *error) {
+    (void)error;
+    if (arguments_get(arguments, "json"))
+        print_list();
+    else if (arguments_get(arguments, "markdown"))
+        print_page();
+    else
+        help_settings();
+    return STATUS_OK;
+}
+
+const Command settings_command = {
+    .name = "settings",
+    .summary = "List every setting, with its default, its range and its meaning",
+    .example = "fac settings",
+    .options = {{"markdown", NULL, "print the manual's reference page", false}, JSON_OPTION},
+    .run = run,
+};
