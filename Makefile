@@ -56,7 +56,7 @@ lint: all .deps/lint.done .deps/test.done
 	$(VENV)/ruff format --check
 	$(VENV)/ruff check
 	$(VENV)/mypy
-	$(VENV)/shellcheck .ci/run deploy/*.sh deploy/slurm/*
+	$(VENV)/shellcheck .ci/run deploy/*.sh deploy/slurm/* examples/*/*.sh
 
 format: .deps/lint.done
 	@$(VENV)/clang-format -i $(C_FILES)
@@ -67,6 +67,11 @@ docs: all
 
 bench: all .deps/bench.done
 	$(VENV)/python -m bench.update $(ARGS)
+
+.PHONY: bench-task-file
+bench-task-file: all
+	@$(BUILD) build/bin/bench-task-file
+	build/bin/bench-task-file $(or $(ARGS),examples/menagerie/go1.yaml)
 
 .PHONY: bench-tasks
 bench-tasks: all .deps/envpool.done

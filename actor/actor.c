@@ -1,8 +1,10 @@
 #include "actor/actor.h"
 
 #include "actor/crash.h"
+#include "actor/delivery.h"
 #include "actor/evaluation.h"
 #include "actor/stream.h"
+#include "actor/tasks/names.h"
 #include "common/log.h"
 #include "common/policy_file.h"
 #include "common/random.h"
@@ -28,8 +30,10 @@ typedef struct {
 typedef struct {
     const char *code;
     Client *client;
+    Delivery delivery; // outlasts a Welcome
     TaskSpec task;
     int64_t seed;
+    int action_repeat;
     Player *evaluator;
     Seat *seats; // by stream
     Fac__Segment **segments;
@@ -51,7 +55,24 @@ static void forget(Actor *actor) {
     free(actor->seats);
     free((void *)actor->segments);
     free(actor->versions);
-    *actor = (Actor){.code = actor->code, .client = actor->client};
+    *actor = (Actor){.code = actor->code, .client = actor->client, .delivery = actor->delivery};
+}
+
+// Unless the task's files are still on their way.
+static bool get_ready(Actor *actor, Error *error) {
+    if (delivery_pending(&actor->delivery)) return true;
+    actor->task.bundle = actor->delivery.bundle;
+    if (task_kind(actor->task.name) == TASK_FILE && !actor->task.bundle) // or it would be read from this disk
+        return fail(error, "the learner named a task file, but sent none");
+    actor->evaluator = player_new(&actor->task, actor->action_repeat, error);
+    if (!actor->evaluator) return false;
+    json_t *description = description_to_json(&actor->evaluator->environment->description);
+    Fac__Ready ready = FAC__READY__INIT;
+    ready.description = json_dumps(description, JSON_COMPACT);
+    client_send(actor->client, MESSAGE(READY, ready, &ready));
+    free(ready.description);
+    json_decref(description);
+    return true;
 }
 
 static bool on_welcome(Actor *actor, const Fac__Welcome *welcome, Error *error) {
@@ -63,20 +84,12 @@ static bool on_welcome(Actor *actor, const Fac__Welcome *welcome, Error *error) 
         if (!task_spec_set_option(&actor->task, welcome->options[i]->key, welcome->options[i]->value, error))
             return false;
     if (actor->code && !task_spec_permit(&actor->task, actor->code, error)) return false;
-    actor->evaluator = player_new(&actor->task, welcome->action_repeat, error);
-    if (!actor->evaluator) return false;
     actor->seed = welcome->seed;
     actor->stream_count = welcome->streams;
     actor->seats = memory_new((size_t)welcome->streams, sizeof(Seat));
     actor->segments = (Fac__Segment **)memory_new((size_t)welcome->streams, sizeof(Fac__Segment *));
-
-    json_t *description = description_to_json(&actor->evaluator->environment->description);
-    Fac__Ready ready = FAC__READY__INIT;
-    ready.description = json_dumps(description, JSON_COMPACT);
-    client_send(actor->client, MESSAGE(READY, ready, &ready));
-    free(ready.description);
-    json_decref(description);
-    return true;
+    actor->action_repeat = welcome->action_repeat;
+    return delivery_start(&actor->delivery, welcome, actor->client, error) && get_ready(actor, error);
 }
 
 static bool on_parameters(Actor *actor, const Fac__Parameters *parameters, Error *error) {
@@ -120,7 +133,7 @@ static Stream *stream_at(Actor *actor, int index, int64_t round, Error *error) {
     Seat *seat = &actor->seats[index];
     seat->last_round = round;
     if (seat->stream) return seat->stream;
-    Player *player = player_new(&actor->task, actor->evaluator->action_repeat, error);
+    Player *player = player_new(&actor->task, actor->action_repeat, error);
     if (player) seat->stream = stream_new(player, actor->seed);
     return seat->stream;
 }
@@ -181,6 +194,9 @@ static void evaluate_slice(Actor *actor) {
 static bool on_message(Actor *actor, const Fac__Message *message, Error *error) {
     const Fac__Message__BodyCase kind = message->body_case;
     if (kind == FAC__MESSAGE__BODY_WELCOME) return on_welcome(actor, message->welcome, error);
+    if (kind == FAC__MESSAGE__BODY_BUNDLE_PART)
+        return delivery_take(&actor->delivery, message->bundle_part, actor->client, error) &&
+               get_ready(actor, error);
     if (!actor->evaluator) return fail(error, "the learner sent a job before its welcome");
     if (kind == FAC__MESSAGE__BODY_PARAMETERS) return on_parameters(actor, message->parameters, error);
     if (kind == FAC__MESSAGE__BODY_PLAY) return on_play(actor, message->play, error);
@@ -237,5 +253,6 @@ bool actor_run(Client *client, const char *code, Error *error) {
     }
     crash_unwatch();
     forget(&actor);
+    delivery_clear(&actor.delivery);
     return ok || client_gave_up_on_pause(client);
 }

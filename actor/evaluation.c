@@ -9,6 +9,8 @@ bool evaluation_advance(Evaluation *e, int64_t steps) {
         e->faulted = !player_step(player, action, &e->fault);
         if (e->faulted) break;
         e->total += player->reward;
+        for (int i = 0; i < player->environment->description.metric_count; i++)
+            e->metrics[i] += player->metrics[i];
         if (player->end != EPISODE_OPEN || ++e->steps * player->action_repeat >= MAX_EVALUATION_FRAMES)
             return true;
     }

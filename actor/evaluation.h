@@ -15,7 +15,7 @@ typedef struct {
     Reset reset;
 
     int64_t steps;
-    double total;
+    double total, metrics[MAX_TASK_METRICS];
     bool faulted; // the total is of the steps before the fault
     Error fault;
 } Evaluation;

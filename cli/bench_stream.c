@@ -1,6 +1,7 @@
 #include "actor/tasks/idle.h"
 #include "cli/drive.h"
 #include "cli/run_command.h"
+#include "common/bundle.h"
 #include "common/file.h"
 #include "learner/evaluations.h"
 
@@ -53,13 +54,13 @@ static void report(const Arguments *arguments, const Job *job, const Progress *p
 static int run(const Arguments *arguments, Error *error) {
     char folder[] = "fac-bench-XXXXXX";
     Job job = {.actors = 1, .seconds = 3, .learner = {.folder = folder, .launched = arguments->launched}};
-    if (!read_job(arguments, &job, error)) return (int)error->status;
-    if (!mkdtemp(folder)) {
-        error_set(error, STATUS_BAD_INPUT, "cannot make a folder here for the log: %s", strerror(errno));
-        return STATUS_BAD_INPUT;
-    }
+    const bool ready =
+        read_job(arguments, &job, error) &&
+        (mkdtemp(folder) || refuse(error, "cannot make a folder here for the log: %s", strerror(errno)));
     Progress progress;
-    const int status = drive(&job, &progress, error);
+    const int status = ready ? drive(&job, &progress, error) : (int)error->status;
+    bundle_destroy(&job.config.task.bundle);
+    if (!ready) return status;
     nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     if (status == STATUS_OK) report(arguments, &job, &progress);
     return status;

@@ -1,12 +1,16 @@
 #include "actor/evaluation.h"
+#include "actor/tasks/robot/task_file.h"
 #include "cli/command.h"
 #include "cli/recording.h"
+#include "common/file.h"
 #include "common/log.h"
 #include "common/policy_file.h"
 #include "common/random.h"
 
 #include <inttypes.h>
+#include <libgen.h>
 #include <stdio.h>
+#include <unistd.h>
 
 typedef struct {
     int64_t episodes, seed, member;
@@ -18,12 +22,24 @@ static uint32_t episode_seed(int64_t seed, int64_t episode) {
                                    : random_key(random_root(seed, RANDOM_EVAL_COMMAND), (uint64_t)episode));
 }
 
+// The means over the episodes.
+static void report_metrics(json_t *report, const Description *task, const double *means, bool print) {
+    json_t *metrics = json_object();
+    for (int i = 0; i < task->metric_count; i++) {
+        json_object_set_new(metrics, task->metrics[i], json_real(means[i]));
+        if (print) printf("  %-28s %.6g\n", task->metrics[i], means[i]);
+    }
+    json_object_set_new(report, "metrics", metrics);
+}
+
 static bool play(const Arguments *arguments, Evaluation first, Request request, Recording *recording,
                  Error *error) {
     const bool json = arguments_get(arguments, "json");
     json_t *report =
         json_pack("{s[] sf sI s[]}", "returns", "mean", 0.0, "member", (json_int_t)request.member, "seeds");
+    const Description *task = &first.player->environment->description;
     double mean = 0;
+    double metrics[MAX_TASK_METRICS] = {0};
     bool ok = true;
     for (int64_t episode = 0; ok && episode < request.episodes; episode++) {
         Evaluation evaluation = first;
@@ -33,6 +49,8 @@ static bool play(const Arguments *arguments, Evaluation first, Request request, 
             log_line("episode %" PRId64 " was cut after %" PRId64 " steps: %s", episode, evaluation.steps,
                      evaluation.fault.message);
         mean += evaluation.total / (double)request.episodes;
+        for (int i = 0; i < task->metric_count; i++)
+            metrics[i] += evaluation.metrics[i] / (double)request.episodes;
         json_array_append_new(json_object_get(report, "returns"), json_real(evaluation.total));
         json_array_append_new(json_object_get(report, "seeds"),
                               json_integer((json_int_t)evaluation.reset.seed));
@@ -41,8 +59,9 @@ static bool play(const Arguments *arguments, Evaluation first, Request request, 
     }
     ok = ok && recording_save(recording, error);
     json_object_set_new(report, "mean", json_real(mean));
-    if (ok && json) print_json(json_incref(report));
     if (ok && !json) printf("mean %.6g, by member %" PRId64 "\n", mean, request.member);
+    report_metrics(report, task, metrics, ok && !json);
+    if (ok && json) print_json(json_incref(report));
     json_decref(report);
     return ok;
 }
@@ -57,6 +76,18 @@ static bool check_task(const PolicyContext *context, const Description *task, co
     return ok;
 }
 
+// `operand` is a run's folder, or a policy that may be in one.
+static bool recall_task_file(const char *operand, TaskSpec *task, Error *error) {
+    char folder[PATH_MAX];
+    char path[PATH_MAX];
+    if (!file_join(folder, operand, ".", error)) return false;
+    const char *run = access(folder, F_OK) == 0 ? operand : dirname(dirname(folder));
+    if (!file_join(path, run, BUNDLE_FILE_NAME, error)) return false;
+    if (access(path, F_OK) == 0) return task_file_recall(task, run, error);
+    log_line("there is no %s, so the task is %s as it is now (see --task)", path, task->name);
+    return true;
+}
+
 static bool evaluate(const Arguments *arguments, const Policy *policy, PolicyContext *context, Error *error) {
     Request request = {.episodes = arguments_get(arguments, "video") ? 1 : 10,
                        .member = context->best_member};
@@ -67,6 +98,9 @@ static bool evaluate(const Arguments *arguments, const Policy *policy, PolicyCon
         !arguments_integer(arguments, "seed", 0, UINT32_MAX, &request.seed, error) ||
         !arguments_integer(arguments, "member", 0, policy->members - 1, &request.member, error) ||
         !arguments_task_options(arguments, &context->task, error))
+        return false;
+    if (!task && task_kind(context->task.name) == TASK_FILE &&
+        !recall_task_file(arguments->operands[0], &context->task, error))
         return false;
     Player *player = player_new(&context->task, context->action_repeat, error);
     if (!player) return false;
@@ -91,6 +125,7 @@ static int run(const Arguments *arguments, Error *error) {
     const bool ok = evaluate(arguments, policy, &context, error);
     policy_destroy(&policy);
     description_clear(&context.description);
+    bundle_destroy(&context.task.bundle);
     return ok ? STATUS_OK : (int)error->status;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/run_command.h"
 
 #include "actor/tasks/names.h"
+#include "actor/tasks/robot/task_file.h"
 #include "cli/drive.h"
 #include "cli/trial.h"
 #include "common/config_file.h"
@@ -21,8 +22,29 @@ bool run_command_task(Config *config, const char *name, bool has_actors, Error *
     if (!task_spec_choose(&config->task, name, error)) return false;
     if (task_kind(config->task.name) != TASK_BUILT_IN && !config->action_repeat_given)
         config->action_repeat = 1;
+    TaskSpec *task = &config->task;
+    if (task_kind(task->name) == TASK_FILE && !task->bundle) {
+        task->bundle = task_file_gather(task, error);
+        if (!task->bundle) return false;
+    }
     // A learner alone may be on a machine that lacks the code.
-    return (task_is_code(config->task.name) && !has_actors) || trial_run(&config->task, error);
+    const bool ok = (task_is_code(task->name) && !has_actors) || trial_run(task, error);
+    if (task->bundle) bundle_forget_compiled(task->bundle);
+    return ok;
+}
+
+// A task file's own settings go between the preset and all others. So those are read again.
+static bool take_recommended(const Arguments *arguments, Config *config, Error *error) {
+    char preset[SETTING_TEXT_SIZE];
+    config_get(config, setting_find("preset"), preset);
+    const Config first = *config;
+    const char *file = arguments_get(arguments, "config");
+    bool ok = config_from_preset(config, preset, error);
+    config->action_repeat = first.action_repeat;
+    ok = ok && task_file_recommend(&first.task, config, error) &&
+         (!file || config_file_overlay(config, file, error)) && arguments_assign(arguments, config, error);
+    config->task = first.task;
+    return ok;
 }
 
 // "auto" keeps what the run chose at its start, and so its bits.
@@ -54,7 +76,7 @@ static bool read_config(const Arguments *arguments, const char *resumed, Config 
     if ((file && !config_file_overlay(config, file, error)) || !arguments_assign(arguments, config, error))
         return false;
     keep_hardware(config, &stored);
-    return true;
+    return task_kind(stored.task.name) != TASK_FILE || task_file_recall(&config->task, resumed, error);
 }
 
 static bool read_job(const Arguments *arguments, bool has_actors, Job *job, Error *error) {
@@ -72,9 +94,12 @@ static bool read_job(const Arguments *arguments, bool has_actors, Job *job, Erro
     if (!read_config(arguments, resumed, config, error)) return false;
     const char *name = arguments->operands[0] ? arguments->operands[0] : config->task.name;
     if (!*name) return refuse(error, "name a task, as in: %s", arguments->command->example);
+    const bool recalled = config->task.bundle != NULL;
+    if (!run_command_task(config, name, has_actors, error) ||
+        (config->task.bundle && !recalled && !take_recommended(arguments, config, error)))
+        return false;
     job->actors = has_actors ? min_of(min_of(config->envs, system_cores()), MAX_ACTORS) : 0;
-    return arguments_integer(arguments, "actors", 1, MAX_ACTORS, &job->actors, error) &&
-           run_command_task(config, name, has_actors, error);
+    return arguments_integer(arguments, "actors", 1, MAX_ACTORS, &job->actors, error);
 }
 
 // runs/TASK-DATE-TIME, and a number if that exists. It is made here, so that runs started together differ.
@@ -104,9 +129,7 @@ static void conclude(const Arguments *arguments, const Job *job, const Progress 
                              progress->eval_return));
 }
 
-int run_command_run(const Arguments *arguments, bool has_actors, Error *error) {
-    Job job = {0};
-    if (!read_job(arguments, has_actors, &job, error)) return (int)error->status;
+static int run_job(const Arguments *arguments, Job job, Error *error) {
     char made[PATH_MAX] = "";
     if (!job.learner.folder) {
         make_default_folder(job.config.task.name, made);
@@ -116,5 +139,13 @@ int run_command_run(const Arguments *arguments, bool has_actors, Error *error) {
     const int status = drive(&job, &progress, error);
     if (*made) rmdir(made); // only if the run left it empty
     if (status == STATUS_OK) conclude(arguments, &job, &progress);
+    return status;
+}
+
+int run_command_run(const Arguments *arguments, bool has_actors, Error *error) {
+    Job job = {0};
+    const int status =
+        read_job(arguments, has_actors, &job, error) ? run_job(arguments, job, error) : (int)error->status;
+    bundle_destroy(&job.config.task.bundle);
     return status;
 }

@@ -34,6 +34,7 @@ typedef struct {
     Assignment options[MAX_TASK_OPTIONS];
     int option_count;
     char code[256]; // the plug-in or Python environment that this process's user named; never stored or sent
+    struct Bundle *bundle; // a task file's files, or NULL; whoever sets it destroys it
 } TaskSpec;
 
 typedef struct {

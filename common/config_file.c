@@ -1,5 +1,6 @@
 #include "common/config_file.h"
 
+#include "common/document.h"
 #include "common/file.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -9,100 +10,54 @@
 #include <yaml.h>
 
 #define FORMAT_VERSION "1"
-enum { MAX_BYTES = 1 << 20, MAX_ENTRIES = 256 };
+enum { MAX_ENTRIES = 256 };
 
-typedef struct {
-    Assignment entries[MAX_ENTRIES];
-    size_t lines[MAX_ENTRIES];
-    int count;
-    bool in_mapping;
-    bool has_key; // entries[count] waits for its value
-} Reader;
-
-static bool take_scalar(Reader *reader, const yaml_event_t *event, Error *error) {
-    const char *text = (const char *)event->data.scalar.value;
-    if (!reader->in_mapping) return !*text || refuse(error, "expected 'setting: value', not '%s'", text);
-    if (reader->count == MAX_ENTRIES) return refuse(error, "more than %d settings", MAX_ENTRIES);
-    Assignment *entry = &reader->entries[reader->count];
-    reader->has_key = !reader->has_key;
-    if (!reader->has_key) {
-        reader->count++;
-        return assignment_set(entry, entry->key, text, error);
-    }
-    for (int i = 0; i < reader->count; i++)
-        if (text_same_name(reader->entries[i].key, text))
-            return refuse(error, "'%s' was already set on line %zu", text, reader->lines[i]);
-    reader->lines[reader->count] = event->start_mark.line + 1;
-    return assignment_set(entry, text, "", error);
-}
-
-static bool take_event(Reader *reader, const yaml_event_t *event, Error *error) {
-    if (event->type == YAML_SCALAR_EVENT) return take_scalar(reader, event, error);
-    if (event->type == YAML_SEQUENCE_START_EVENT || event->type == YAML_ALIAS_EVENT ||
-        (event->type == YAML_MAPPING_START_EVENT && reader->in_mapping))
-        return refuse(error, "expected 'setting: value'; a setting takes one plain value, and the task's "
-                             "options are written 'task.option: value'");
-    if (event->type == YAML_MAPPING_START_EVENT) reader->in_mapping = true;
-    if (event->type == YAML_MAPPING_END_EVENT) reader->in_mapping = false;
+static bool is_flat(const Node *map, Error *error) {
+    if (map->kind == NODE_TEXT && *map->text)
+        return node_refuse(map, error, "expected 'setting: value', not '%s'", map->text);
+    if (map->count > MAX_ENTRIES)
+        return node_refuse(&map->items[MAX_ENTRIES], error, "more than %d settings", MAX_ENTRIES);
+    for (int i = 0; i < map->count; i++)
+        if (map->kind != NODE_MAP || map->items[i].kind != NODE_TEXT)
+            return node_refuse(&map->items[i], error,
+                               "expected 'setting: value'; a setting takes one plain value, and the task's "
+                               "options are written 'task.option: value'");
     return true;
 }
 
-static bool read_entries(Reader *reader, const char *path, Error *error) {
+static bool apply(Config *config, const Node *entry, Error *error) {
+    if (!text_same_name(entry->key, "format")) return config_set(config, entry->key, entry->text, error);
+    return strcmp(entry->text, FORMAT_VERSION) == 0 ||
+           refuse(error, "this is format %s, and this fac reads format " FORMAT_VERSION, entry->text);
+}
+
+// The preset goes first, wherever it stands.
+static bool start_from_preset(Config *config, const Node *own, const char *preset, Error *error) {
+    if (own && !preset) return config_from_preset(config, own->text, error) || node_blame(own, error);
+    if (own && !text_same_name(preset, own->text))
+        log_line("the settings file is for the preset '%s'; whatever it sets overrides '%s'", own->text,
+                 preset);
+    return config_from_preset(config, preset ? preset : "default", error);
+}
+
+// `fresh` is false for an overlay.
+static bool apply_file(Config *config, const char *path, bool fresh, const char *preset, Error *error) {
     Bytes bytes;
-    if (!file_read(path, MAX_BYTES, &bytes, error)) return false;
-    yaml_parser_t parser;
-    yaml_parser_initialize(&parser);
-    yaml_parser_set_input_string(&parser, bytes.data, bytes.size);
-    bool ok = true;
-    for (bool ended = false; ok && !ended;) {
-        yaml_event_t event;
-        if (!yaml_parser_parse(&parser, &event)) {
-            ok = refuse(error, "%s:%zu: not valid YAML: %s", path, parser.problem_mark.line + 1,
-                        parser.problem);
-            break;
-        }
-        ok = take_event(reader, &event, error);
-        if (!ok) error_prefix(error, "%s:%zu", path, event.start_mark.line + 1);
-        ended = event.type == YAML_STREAM_END_EVENT;
-        yaml_event_delete(&event);
-    }
-    yaml_parser_delete(&parser);
+    if (!file_read(path, DOCUMENT_MAX_BYTES, &bytes, error)) return false;
+    Node root;
+    bool ok = document_parse(&root, bytes, path, "the file", error) && is_flat(&root, error);
+    const Node *own = fresh ? node_find(&root, "preset") : NULL;
+    ok = ok && (!fresh || start_from_preset(config, own, preset, error));
+    for (int i = 0; ok && i < root.count; i++)
+        ok = &root.items[i] == own || apply(config, &root.items[i], error) ||
+             node_blame(&root.items[i], error);
+    document_clear(&root);
     free(bytes.data);
     return ok;
 }
 
-// `fresh` is false for an overlay.
-static bool apply(Config *config, const Assignment *entry, bool fresh, const char *preset, Error *error) {
-    if (text_same_name(entry->key, "format"))
-        return strcmp(entry->value, FORMAT_VERSION) == 0 ||
-               refuse(error, "this is format %s, and this fac reads format " FORMAT_VERSION, entry->value);
-    if (!fresh || !text_same_name(entry->key, "preset"))
-        return config_set(config, entry->key, entry->value, error);
-    if (!preset) return config_from_preset(config, entry->value, error);
-    if (!text_same_name(preset, entry->value))
-        log_line("the settings file is for the preset '%s'; whatever it sets overrides '%s'", entry->value,
-                 preset);
-    return true;
-}
-
-static bool apply_file(Config *config, const char *path, bool fresh, const char *preset, Error *error) {
-    Reader *reader = memory_new(1, sizeof *reader);
-    bool ok = read_entries(reader, path, error);
-
-    // The preset goes first, wherever it stands.
-    for (int pass = 0; pass < 2; pass++)
-        for (int i = 0; ok && i < reader->count; i++) {
-            if (text_same_name(reader->entries[i].key, "preset") != (pass == 0)) continue;
-            ok = apply(config, &reader->entries[i], fresh, preset, error);
-            if (!ok) error_prefix(error, "%s:%zu", path, reader->lines[i]);
-        }
-    free(reader);
-    return ok;
-}
-
 bool config_file_load(Config *config, const char *path, const char *preset, Error *error) {
-    return config_from_preset(config, preset ? preset : "default", error) &&
-           apply_file(config, path, true, preset, error);
+    return apply_file(config, path, true, preset, error);
 }
 
 bool config_file_overlay(Config *config, const char *path, Error *error) {
@@ -140,11 +95,11 @@ bool config_file_encode(const Config *config, Bytes *out, Error *error) {
         yaml_document_delete(&document);
         return refuse(error, "the task's name and options must be UTF-8");
     }
-    *out = (Bytes){memory_new(MAX_BYTES, 1), 0};
+    *out = (Bytes){memory_new(DOCUMENT_MAX_BYTES, 1), 0};
     yaml_emitter_t emitter;
     yaml_emitter_initialize(&emitter);
     yaml_emitter_set_unicode(&emitter, true);
-    yaml_emitter_set_output_string(&emitter, out->data, MAX_BYTES, &out->size);
+    yaml_emitter_set_output_string(&emitter, out->data, DOCUMENT_MAX_BYTES, &out->size);
     const bool ok = (yaml_emitter_dump(&emitter, &document) && yaml_emitter_flush(&emitter)) ||
                     fail(error, "cannot write the settings as YAML: %s", emitter.problem);
     yaml_emitter_delete(&emitter);

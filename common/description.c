@@ -42,6 +42,7 @@ void description_clear(Description *description) {
     free(description->fields);
     free(description->actions);
     free(description->metrics);
+    json_decref(description->recipe);
     *description = (Description){0};
 }
 
@@ -71,6 +72,8 @@ bool description_equal(const Description *a, const Description *b) {
     json_t *second = description_to_json(b);
     json_object_del(first, "repeatable");
     json_object_del(second, "repeatable");
+    json_object_del(first, "recipe");
+    json_object_del(second, "recipe");
     const bool equal = json_equal(first, second);
     json_decref(first);
     json_decref(second);
@@ -115,8 +118,9 @@ json_t *description_to_json(const Description *description) {
     }
     for (int i = 0; i < description->metric_count; i++)
         json_array_append_new(metrics, json_string(description->metrics[i]));
-    return json_pack("{so so so sf sb}", "observations", fields, "actions", actions, "metrics", metrics,
-                     "control_period", description->control_period, "repeatable", description->repeatable);
+    return json_pack("{so so so sf sb sO*}", "observations", fields, "actions", actions, "metrics", metrics,
+                     "control_period", description->control_period, "repeatable", description->repeatable,
+                     "recipe", description->recipe);
 }
 
 static bool malformed(const char *part, Error *error) {
@@ -132,6 +136,7 @@ bool description_from_json(Description *description, json_t *json, Error *error)
                     &metrics, "control_period", &description->control_period, "repeatable", &repeatable))
         return malformed("keys", error);
     description->repeatable = repeatable;
+    description->recipe = json_incref(json_object_get(json, "recipe"));
 
     const char *name = NULL;
     for (size_t i = 0; i < json_array_size(fields) && description->observation_size <= MAX_OBSERVATIONS;

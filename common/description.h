@@ -28,6 +28,7 @@ typedef struct {
     int policy_observation_size; // of those that a policy sees
     double control_period;       // seconds in a frame
     bool repeatable;             // the same seed and actions give the same episode
+    json_t *recipe; // or NULL: how a real robot builds the observation, and what it does with the action
 } Description;
 
 // A description starts zeroed, and owns what these add.
@@ -38,7 +39,8 @@ void description_clear(Description *description);
 
 // Whether it is within the limits, and makes sense.
 bool description_check(const Description *description, Error *error);
-// But for `repeatable`, which a trial may have decided.
+// But for `repeatable`, which a trial may have decided, and for the recipe, so that a policy can be tried
+// under other gains or commands.
 bool description_equal(const Description *a, const Description *b);
 
 // For messages, as "17 observations (position 8, velocity 9) and 6 actions".

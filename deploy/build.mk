@@ -48,7 +48,7 @@ FOLDERS := $(wildcard actor common export learner proto report)
 SOURCES := $(filter-out $(KERNELS) $(MODULE_SOURCES),$(shell find $(FOLDERS) -name '*.c' | sort))
 MESSAGES := $(patsubst proto/%.proto,$(GENERATED)/%.pb-c.c,$(wildcard proto/*.proto))
 CLI := $(shell find cli -name '*.c' | sort)
-TEST_SOURCES := $(wildcard tests/*/*.c)
+TEST_SOURCES := $(wildcard tests/*/*.c bench/*.c)
 objects = $(patsubst %.c,$(OUT)/obj/%.o,$(1))
 
 .PHONY: product tests tidy
@@ -115,7 +115,7 @@ $(GENERATED)/%.pb-c.c: proto/%.proto deploy/build.mk .deps/build.done
 # fac-toy is fac with the tests' own environments in place of the task catalogue.
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(OUT)/bin/%,$(wildcard tests/unit/test_*.c))
 tests: product $(UNIT_TESTS) $(OUT)/bin/fac-toy $(OUT)/bin/agent-driver $(OUT)/bin/task-driver \
-	build/lib/disk-faults.so
+	build/lib/disk-faults.so $(OUT)/bin/bench-task-file
 
 $(OUT)/bin/test_%: LIBRARIES += $(shell $(PKG_CONFIG) --libs cmocka)
 $(OUT)/bin/test_%: $(call objects,tests/unit/test_%.c tests/support/unit.c tests/support/toy_tasks.c) \
@@ -126,6 +126,9 @@ $(OUT)/bin/fac-toy: $(call objects,$(CLI) tests/support/toy_tasks.c) $(OUT)/libf
 	$(LINK)
 
 $(OUT)/bin/%-driver: $(call objects,tests/support/%_driver.c) $(OUT)/libfac.a | $(OUT)/bin/fac
+	$(LINK)
+
+$(OUT)/bin/bench-task-file: $(call objects,bench/task_file.c) $(OUT)/libfac.a | $(OUT)/bin/fac
 	$(LINK)
 
 $(OUT)/bin/fuzz_%: $(call objects,tests/fuzz/fuzz_%.c tests/fuzz/fuzz.c) $(OUT)/libfac.a

@@ -41,13 +41,36 @@ static json_t *visible_description(const Description *description) {
     return json;
 }
 
+// One entry of a task's recipe: what the thing is, and then the particulars.
+static void print_entry(FILE *out, json_t *entry) {
+    const char *key = NULL;
+    json_t *value = NULL;
+    const char *is = json_string_value(json_object_get(entry, "is"));
+    fprintf(out, "%s%s\n", is ? ": " : "", is ? is : "");
+    json_object_foreach(entry, key, value) {
+        if (strcmp(key, "name") == 0 || strcmp(key, "is") == 0) continue;
+        fprintf(out, "          %s ", key);
+        json_dumpf(value, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
+        fputc('\n', out);
+    }
+}
+
 static void print_observations(FILE *out, const Controller *c) {
     const Description *task = &c->context->description;
     fprintf(out, "\nThe observation is %d raw numbers. The policy normalises them itself.\n",
             c->observations);
     for (int i = 0, first = 0; first < c->observations; first += task->fields[i++].size) {
         const ObservationField *field = &task->fields[i];
-        fprintf(out, "  %4d to %-4d %s\n", first, first + field->size - 1, field->name);
+        fprintf(out, "  %4d to %-4d %s", first, first + field->size - 1, field->name);
+        print_entry(out, json_array_get(json_object_get(task->recipe, "observations"), (size_t)i));
+    }
+    json_t *terms = json_object_get(task->recipe, "where");
+    const char *term = NULL;
+    json_t *entry = NULL;
+    if (json_object_size(terms)) fputs("where\n", out);
+    json_object_foreach(terms, term, entry) {
+        fprintf(out, "  %s", term);
+        print_entry(out, entry);
     }
 }
 
@@ -55,8 +78,10 @@ static void print_actions(FILE *out, const Controller *c) {
     fprintf(out, "\nThe action is %d commands, in the task's own units.\n", c->actions);
     for (int i = 0; i < c->actions; i++) {
         const ActionField *action = &c->context->description.actions[i];
-        fprintf(out, "  %4d  %s, from %g to %g\n", i, action->name, action->centre - action->scale,
+        fprintf(out, "  %4d  %s, from %g to %g", i, action->name, action->centre - action->scale,
                 action->centre + action->scale);
+        print_entry(out,
+                    json_array_get(json_object_get(c->context->description.recipe, "actions"), (size_t)i));
     }
 }
 

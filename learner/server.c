@@ -1,5 +1,6 @@
 #include "learner/server.h"
 
+#include "common/bundle.h"
 #include "common/log.h"
 #include "common/numbers.h"
 #include "common/system.h"
@@ -120,7 +121,22 @@ static void send_welcome(Server *server, int actor) {
     welcome.seed = config->seed;
     welcome.action_repeat = (int32_t)config->action_repeat;
     welcome.streams = (int32_t)config->envs;
+    welcome.bundle_size = config->task.bundle ? config->task.bundle->bytes.size : 0;
+    welcome.bundle_hash = config->task.bundle ? config->task.bundle->hash : 0;
     server_send(server, actor, MESSAGE(WELCOME, welcome, &welcome));
+}
+
+static void send_bundle_part(Server *server, int actor, uint64_t offset) {
+    const Bundle *bundle = server->config->task.bundle;
+    if (!bundle || offset >= bundle->bytes.size) {
+        server_refuse(server, actor, "it asked for more of the task's files than there is");
+        return;
+    }
+    Fac__BundlePart part = FAC__BUNDLE_PART__INIT;
+    part.offset = offset;
+    part.data.data = (uint8_t *)bundle->bytes.data + offset;
+    part.data.len = (size_t)min_of(BUNDLE_PART_BYTES, (int64_t)(bundle->bytes.size - offset));
+    server_send(server, actor, MESSAGE(BUNDLE_PART, bundle_part, &part));
 }
 
 static bool check_greeting(const Server *server, const Fac__Hello *hello, Error *error) {
@@ -208,6 +224,10 @@ static bool next_message(Server *server, ServerEvent *event) {
         server->peers[actor].silent_beats = 0;
         if (!message) refuse_unread(server, actor, size);
         if (!message || message->body_case == FAC__MESSAGE__BODY_HEARTBEAT) continue;
+        if (message->body_case == FAC__MESSAGE__BODY_BUNDLE_WANTED) {
+            send_bundle_part(server, actor, message->bundle_wanted);
+            continue;
+        }
         *event = (ServerEvent){.actor = actor, .message = message};
         return true;
     }

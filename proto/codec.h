@@ -9,6 +9,7 @@ enum {
     PROTOCOL_VERSION = 2,
     MAX_ACTOR_MESSAGE = 256 << 20,
     MAX_LEARNER_MESSAGE = 1 << 30,
+    BUNDLE_PART_BYTES = 1 << 20,
 };
 
 // Each side sends a heartbeat this often, and gives a connection up after so many beats of silence.

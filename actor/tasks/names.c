@@ -23,6 +23,7 @@ static bool has_extension(const char *name, const char *extension) {
 
 TaskKind task_kind(const char *name) {
     if (strncasecmp(name, GYM, strlen(GYM)) == 0) return TASK_GYM;
+    if (has_extension(name, ".yaml") || has_extension(name, ".yml")) return TASK_FILE;
     if (has_extension(name, ".pickle")) return TASK_PICKLE;
     if (has_extension(name, ".so") || strstr(after_last(name, '/'), ".so.")) return TASK_PLUGIN;
     return TASK_BUILT_IN;

@@ -5,6 +5,7 @@
 
 typedef enum {
     TASK_BUILT_IN, // cheetah-run
+    TASK_FILE,     // robot.yaml
     TASK_PLUGIN,   // ./env.so
     TASK_GYM,      // gym:ID, gym:MODULE:ID
     TASK_PICKLE,   // environment.pickle, which Python's fac.train writes

@@ -20,6 +20,10 @@ static void on_message(const mjLogMessage *message) {
     longjmp(trap->resume, 1);
 }
 
+void physics_trap_errors(void) {
+    mju_setLogHandler(on_message);
+}
+
 // Textures are most of a model's memory and of the time to compile it, and physics never reads them.
 static void shrink_textures(Physics *physics, mjSpec *spec) {
     size_t capacity = 0;
@@ -34,7 +38,7 @@ static void shrink_textures(Physics *physics, mjSpec *spec) {
 }
 
 mjSpec *physics_parse(const char *path, Error *error) {
-    mju_setLogHandler(on_message);
+    physics_trap_errors();
     char problem[512] = "";
     mjSpec *spec = mj_parseXML(path, NULL, problem, sizeof problem);
     if (!spec) error_set(error, STATUS_FAILED, "cannot load the model %s: %s", path, problem);

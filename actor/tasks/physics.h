@@ -28,4 +28,7 @@ bool physics_try(Physics *physics, void (*action)(void *context), void *context,
 void physics_step(Physics *physics, int steps);
 void physics_forward_unactuated(Physics *physics);
 
+// Keeps MuJoCo from writing a log file or exiting. Loading a model from a path does this too.
+void physics_trap_errors(void);
+
 const char *physics_version(void);

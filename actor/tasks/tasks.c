@@ -3,6 +3,7 @@
 #include "actor/tasks/idle.h"
 #include "actor/tasks/plugin.h"
 #include "actor/tasks/python.h"
+#include "actor/tasks/robot/robot.h"
 #include "common/text.h"
 
 #include <stdio.h>
@@ -35,6 +36,8 @@ static Environment *create(const TaskSpec *spec, Error *error) {
         return NULL;
     }
     switch (task_kind(spec->name)) {
+    case TASK_FILE:
+        return robot_create(spec, error);
     case TASK_PLUGIN:
         return plugin_load(spec, error);
     case TASK_GYM:

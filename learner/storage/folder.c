@@ -1,5 +1,6 @@
 #include "learner/storage/folder.h"
 
+#include "common/bundle.h"
 #include "common/config_file.h"
 #include "common/policy_file.h"
 #include "learner/storage/lock.h"
@@ -13,7 +14,7 @@
 #include <unistd.h>
 
 // Those from SETTINGS on are there before a run has started.
-enum { POLICY, BEST, METRICS, CHECKPOINTS, JOURNAL, SETTINGS, KEYS, TICKET, LOCK, FILE_COUNT };
+enum { POLICY, BEST, METRICS, CHECKPOINTS, JOURNAL, SETTINGS, BUNDLE, KEYS, TICKET, LOCK, FILE_COUNT };
 
 struct Folder {
     char path[MAX_RUN_PATH];
@@ -54,9 +55,10 @@ static bool check_contents(Folder *folder, bool resume, Error *error) {
 }
 
 static bool claim(Folder *folder, const char *path, bool resume, Error *error) {
-    const char *const names[FILE_COUNT] = {POLICY_FILE_NAME,         BEST_POLICY_FILE_NAME, METRICS_FILE_NAME,
-                                           CHECKPOINT_SERIES.folder, JOURNAL_SERIES.folder, CONFIG_FILE_NAME,
-                                           KEYS_FILE_NAME,           TICKET_FILE_NAME,      LOCK_FILE_NAME};
+    const char *const names[FILE_COUNT] = {
+        POLICY_FILE_NAME,      BEST_POLICY_FILE_NAME, METRICS_FILE_NAME, CHECKPOINT_SERIES.folder,
+        JOURNAL_SERIES.folder, CONFIG_FILE_NAME,      BUNDLE_FILE_NAME,  KEYS_FILE_NAME,
+        TICKET_FILE_NAME,      LOCK_FILE_NAME};
     if (snprintf(folder->path, sizeof folder->path, "%s", path) >= MAX_RUN_PATH)
         return refuse(error, "path too long: %s", path);
     for (int i = 0; i < FILE_COUNT; i++)
@@ -102,6 +104,11 @@ const char *folder_ticket_path(const Folder *folder) {
 }
 
 bool folder_announce(Folder *folder, const Config *config, const Keys *keys, Error *error) {
+    // A run that has a checkpoint got its bundle from here.
+    const Bundle *bundle = config->task.bundle;
+    if (bundle && !checkpoint_exists(folder->path) &&
+        !file_replace(folder->files[BUNDLE], bundle->bytes, 0666, error))
+        return false;
     Bytes text;
     if (!config_file_encode(config, &text, error)) return false;
     const bool ok =

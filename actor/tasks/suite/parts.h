@@ -3,7 +3,7 @@
 #pragma once
 
 #include "actor/tasks/suite/suite.h"
-#include "actor/tasks/suite/tolerance.h"
+#include "actor/tasks/tolerance.h"
 
 #include <math.h>
 

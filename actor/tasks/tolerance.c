@@ -1,4 +1,4 @@
-#include "actor/tasks/suite/tolerance.h"
+#include "actor/tasks/tolerance.h"
 
 #include <math.h>
 

@@ -1,0 +1,171 @@
+#include "actor/tasks/robot/model.h"
+
+#include "actor/tasks/robot/sealed.h"
+#include "common/file.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// MuJoCo is told that the files lie in this folder, and asks us for whatever is under it.
+#define ROOT "/<task>"
+
+typedef struct {
+    const char *task, *model; // the task file's path below ROOT, and the model's from there
+    const Bundle *bundle;     // where the files come from; NULL is the disk
+    BundledFile *files;       // those read from the disk, under their absolute paths
+    size_t room, size;
+    int count;
+    bool strayed; // MuJoCo's error is about a file outside ROOT
+    Error unread; // about the last file that could not be had
+    mjModel *compiled;
+} Source;
+
+// Resolves "." and ".." as MuJoCo does, by the text alone. What starts with a slash keeps it.
+static void simplify(const char *path, char out[PATH_MAX]) {
+    char *end = out;
+    for (size_t length = 0; *path; path += length + (path[length] != '\0')) {
+        length = strcspn(path, "/\\");
+        if (length == 2 && strncmp(path, "..", 2) == 0)
+            while (end > out && *--end != '/') {
+            }
+        else if (length > (*path == '.') && end - out + length + 2 <= PATH_MAX)
+            end = mempcpy(stpcpy(end, "/"), path, length);
+    }
+    *end = '\0';
+}
+
+static void keep(Source *source, const char *path, Bytes content) {
+    source->files =
+        memory_reserve(source->files, &source->room, (size_t)source->count + 1, sizeof(BundledFile));
+    source->files[source->count++] = (BundledFile){memory_copy_text(path), content};
+    source->size += content.size;
+}
+
+static bool fetch(Source *source, const char *path, Bytes *content) {
+    const Bundle read = {.files = source->files, .count = source->count};
+    const BundledFile *file =
+        source->bundle ? bundle_find(source->bundle, path + 1) : bundle_find(&read, path);
+    if (file) *content = file->content;
+    if (file || source->bundle) return file;
+    if (!bundle_fits(source->count + 1, source->size, &source->unread) ||
+        !file_read(path, BUNDLE_MAX_BYTES, content, &source->unread))
+        return false;
+    keep(source, path, *content);
+    return true;
+}
+
+static int on_open(mjResource *resource) {
+    char path[PATH_MAX];
+    simplify(resource->name, path);
+    Bytes content;
+    if (strncmp(path, ROOT "/", sizeof ROOT) != 0 ||
+        !fetch(resource->provider->data, path + strlen(ROOT), &content))
+        return false;
+    resource->data = memory_copy(&content, sizeof content);
+    return true;
+}
+
+static int on_read(mjResource *resource, const void **buffer) {
+    const Bytes *content = resource->data;
+    *buffer = content->data;
+    return (int)content->size;
+}
+
+static void on_close(mjResource *resource) {
+    free(resource->data);
+}
+
+// MuJoCo calls this without looking, though its header says that it is optional.
+static int on_mount(mjResource *resource) {
+    return resource != NULL;
+}
+
+// MuJoCo's message on one line, with the paths as the user knows them.
+static bool explain(Source *source, const char *problem, Error *error) {
+    char text[sizeof error->message];
+    size_t length = 0;
+    source->strayed = strstr(problem, "opening file") && !strstr(problem, ROOT);
+    while (*problem && length + 1 < sizeof text) {
+        if (strncmp(problem, ROOT "/", sizeof ROOT) == 0) problem += strlen(ROOT) + (source->bundle != NULL);
+        if (*problem) text[length++] = *problem++;
+        if (length && text[length - 1] == '\n') text[length - 1] = ' ';
+    }
+    while (length && text[length - 1] == ' ') length--;
+    const char *cause = source->unread.message;
+    if (source->bundle && source->strayed)
+        cause = "a model is sent to actors with its files, so it must name them by relative paths";
+    return refuse(error, "MuJoCo cannot load %s: %.*s%s%s%s", source->model, (int)length, text,
+                  *cause ? " (" : "", cause, *cause ? ")" : "");
+}
+
+static bool compile(void *context, Error *error) {
+    Source *source = context;
+    char joined[2 * PATH_MAX];
+    char path[PATH_MAX];
+    snprintf(joined, sizeof joined, ROOT "/%s/../%s", source->task, source->model);
+    simplify(joined, path);
+    const mjpResourceProvider provider = {.open = on_open,
+                                          .read = on_read,
+                                          .close = on_close,
+                                          .mount = on_mount,
+                                          .unmount = on_mount,
+                                          .data = source};
+    mjVFS vfs;
+    mj_defaultVFS(&vfs);
+    mj_mountVFS(&vfs, ROOT, &provider);
+    mj_setCacheCapacity(mj_getCache(), 0); // it would hold every mesh a second time
+    physics_trap_errors();
+
+    char problem[sizeof error->message] = "";
+    mjSpec *spec = mj_parseXML(path, &vfs, problem, sizeof problem);
+    if (spec) {
+        spec->compiler.usethread = source->bundle != NULL; // reading from the disk adds to `source`
+        source->compiled = mj_compile(spec, &vfs);
+    }
+    const bool ok = source->compiled || explain(source, spec ? mjs_getError(spec) : problem, error);
+    mj_deleteSpec(spec);
+    mj_deleteVFS(&vfs);
+    return ok;
+}
+
+// Names start from the innermost folder that holds all the files, so they say nothing of where that is.
+static Bundle *pack(const Source *source, Error *error) {
+    const char *first = source->files[0].name;
+    size_t common = (size_t)(strrchr(first, '/') - first) + 1;
+    for (int i = 1; i < source->count; i++)
+        while (strncmp(source->files[i].name, first, common) != 0 || first[common - 1] != '/') common--;
+    BundledFile *files = memory_copy(source->files, (size_t)source->count * sizeof *files);
+    for (int i = 0; i < source->count; i++) files[i].name += common;
+    Bundle *bundle = bundle_pack(files, source->count, error);
+    free(files);
+    return bundle;
+}
+
+Bundle *model_gather(const char *path, Bytes text, const char *model, Error *error) {
+    Source source = {.task = path, .model = model};
+    keep(&source, path, (Bytes){memory_copy(text.data, text.size), text.size});
+    Bundle *bundle = compile(&source, error) ? pack(&source, error) : NULL;
+    mj_deleteModel(source.compiled);
+    for (int i = 0; i < source.count; i++) {
+        free(source.files[i].name);
+        free(source.files[i].content.data);
+    }
+    free(source.files);
+    return bundle;
+}
+
+static void free_model(void *model) {
+    mj_deleteModel(model);
+}
+
+const mjModel *model_compile(Bundle *bundle, const char *model, Error *error) {
+    Source source = {.task = bundle->files[0].name, .model = model, .bundle = bundle};
+    if (!bundle->compiled && sealed_run(compile, &source, error)) {
+        source.compiled->opt.disableflags |= mjDSBL_AUTORESET;
+        source.compiled->vis.global.bvactive = false; // a debugging aid that costs time at every step
+        bundle->compiled = source.compiled;
+        bundle->free_compiled = free_model;
+    }
+    return bundle->compiled;
+}
