@@ -64,16 +64,11 @@ static void announce(const Drive *d) {
                  learner_ticket_path(d->learner), *task->code ? " --task " : "", task->code);
 }
 
-static bool time_is_up(const Drive *d) {
-    const Progress *progress = learner_progress(d->learner);
-    return d->job->seconds > 0 && progress->updating > 0 &&
-           progress->advanced >= progress->since + d->job->seconds;
-}
-
 // Until the run is finished, fails, or gets a signal.
 static bool go(Drive *d, Error *error) {
     Display display = display_new(learner_progress(d->learner));
-    while (!learner_finished(d->learner) && !time_is_up(d) && !take_signal(d)) {
+    while (!learner_finished(d->learner) && !take_signal(d)) {
+        if (d->job->enough && d->job->enough(d->job->context, learner_progress(d->learner))) break;
         // A signal to the whole job may have reached the actors first.
         if (!local_actors_tend(&d->actors, error)) return take_signal(d);
         if (!learner_step(d->learner, STEP_SECONDS, error)) return false;

@@ -7,7 +7,9 @@ typedef struct {
     Config config;
     LearnerOptions learner;
     int64_t actors; // local ones
-    double seconds; // after which it stops as if it were finished; 0 for no limit
+    // If it is there, it is asked between steps, and can stop the run as if that were finished.
+    bool (*enough)(void *context, const Progress *progress);
+    void *context;
 } Job;
 
 // Returns the exit status. Unless that is a failure's, `last` is how far the run came.

@@ -16,6 +16,7 @@
 // Restarts may run so far ahead of two for each actor. One is forgiven in so many seconds.
 enum { SPARE_RESTARTS = 20 };
 #define FORGIVEN_SECONDS 10.0
+#define STARTING_SECONDS 0.1 // at a time, so that the first of many do not wait long for their welcome
 
 // Between fork and exec, only calls that are safe in a signal handler.
 static _Noreturn void become_actor(pid_t parent, char *const *words) {
@@ -79,8 +80,11 @@ bool local_actors_tend(LocalActors *actors, Error *error) {
     if (actors->restarts > SPARE_RESTARTS + 2 * actors->count)
         return fail(error, "the actors keep dying: more than %d times in quick succession",
                     SPARE_RESTARTS + 2 * actors->count);
-    for (int i = 0; i < actors->count; i++)
-        if (actors->slots[i].state == ACTOR_DUE && !start(actors, i, error)) return false;
+    for (int i = 0; i < actors->count; i++) {
+        if (actors->slots[i].state != ACTOR_DUE) continue;
+        if (!start(actors, i, error)) return false;
+        if (system_seconds() > now + STARTING_SECONDS) break;
+    }
     return actors->count == 0 || count_running(actors) > 0 || fail(error, "every actor has exited");
 }
 

@@ -1,4 +1,4 @@
-"""Hosts in network namespaces of their own, joined by links that can lose, delay and drop packets. Needs root."""
+"""Hosts in network namespaces, joined by links that can lose, delay and cut off packets. Needs root."""
 
 import collections
 import fcntl

@@ -129,7 +129,9 @@ def test_kubernetes(fac, image, container):
     learner, actor = (pods[name]["containers"][0] for name in ("fac-learner", "fac-actors"))
 
     def start(spec, host):
-        return container(host, [(sources[m["name"]], m["mountPath"], m["name"] != "run") for m in spec["volumeMounts"]])
+        return container(
+            host, [(sources[m["name"]], m["mountPath"], m["name"] != "run") for m in spec["volumeMounts"]]
+        )
 
     check_services(
         fac,

@@ -9,7 +9,9 @@ def test_the_tarball_trains_with_nothing_but_an_old_glibc(fac):
     subprocess.run(["make", "dist"], cwd=ROOT, check=True)
     root = fac.folder / "root"
     (root / "any where").mkdir(parents=True)
-    subprocess.run(["tar", "xf", *(ROOT / "build").glob("fac-*.tar.gz"), "-C", root / "any where"], check=True)
+    subprocess.run(
+        ["tar", "xf", *(ROOT / "build").glob("fac-*.tar.gz"), "-C", root / "any where"], check=True
+    )
     subprocess.run(["cp", "-a", *(ROOT / ".deps/sysroot").glob("*/sysroot/lib64"), root], check=True)
     (tree,) = (root / "any where").iterdir()
     assert (root / "lib64/libc-2.28.so").exists()
@@ -18,7 +20,16 @@ def test_the_tarball_trains_with_nothing_but_an_old_glibc(fac):
     def run(*words):
         script = "ip link set lo up && mkdir -p proc dev && mount -t proc proc proc && mount --bind /dev dev"
         program = f"/{tree.relative_to(root)}/bin/fac"
-        command = ["unshare", "--net", "--mount", "sh", "-c", script + ' && exec chroot . "$@"', "sh", program]
+        command = [
+            "unshare",
+            "--net",
+            "--mount",
+            "sh",
+            "-c",
+            script + ' && exec chroot . "$@"',
+            "sh",
+            program,
+        ]
         subprocess.run([*command, *words], cwd=root, check=True)
 
     run("train", "cheetah-run", *SMALL, "threads=1", "--frames", "8k", "--out", "run")

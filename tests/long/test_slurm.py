@@ -1,4 +1,4 @@
-"""The Slurm script under a real Slurm (Debian's slurm-wlm), with two nodes in a private network. Needs root."""
+"""The Slurm script under a real Slurm, with two nodes in a private network. Needs root."""
 
 import os
 import subprocess
@@ -68,7 +68,9 @@ def test_a_job_spans_nodes_and_resumes_after_a_preemption_and_its_time_limit(fac
     log = fac.folder / f"slurm-{job}.out"
     for times, interruption in enumerate([("scontrol", "requeue"), ("scancel", "--batch", "--signal=USR1")]):
         frames = fac.frames("my run")
-        wait_until(lambda at=frames: any(x["actors"] == 3 and x["frames"] > at for x in fac.metrics("my run")))
+        wait_until(
+            lambda at=frames: any(x["actors"] == 3 and x["frames"] > at for x in fac.metrics("my run"))
+        )
         assert slurm("squeue", "--noheader", "--format=%N") == "a,b"
         slurm(*interruption, job)
         wait_until(lambda times=times: log.read_text().count("resuming cartpole-swingup") > times)
