@@ -3,6 +3,7 @@
 python -m bench.linear figures    # redraws docs/figures/linear-*.png, and prints the tables beside them
 python -m bench.linear rank       # the race of 5,000 MDPs, timed
 python -m bench.linear fit        # megabytes a second, memory, and the distance from LSTD
+    python -m bench.linear score DIR  # how well a run's kept policies are ranked
 """
 
 import argparse
@@ -177,15 +178,36 @@ def fit(folder: Path) -> None:
         )
 
 
+def rank_correlation(a: list[float], b: list[float]) -> float:
+    """Spearman's. Ties share their mean rank."""
+    ranks = [[sum((y < x) + (y <= x) for y in values) for x in values] for values in (a, b)]
+    return statistics.correlation(*ranks)
+
+
+def score(run: Path) -> None:
+    scores = fac("linear", "score", run, *sorted(run.glob("policies/*")))[0]
+    returns = [fac("eval", one["policy"], "--seed", 1)[0]["mean"] for one in scores]
+    print(f"{len(scores)} policies, with returns from {min(returns):.0f} to {max(returns):.0f}")
+    print("| estimator | rank correlation | lowest | highest |\n|---|---|---|---|")
+    for name in ("linear", "critic", "frames"):
+        values = [one[name] for one in scores]
+        print(f"| {name} | {rank_correlation(values, returns):.3f} | {min(values):.1f} | {max(values):.1f} |")
+
+
 def main() -> None:
-    jobs = {job.__name__: job for job in (figures, rank, fit)}
+    jobs = {job.__name__: job for job in (figures, rank, fit, score)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("job", choices=jobs)
-    job = jobs[parser.parse_args().job]
-    with tempfile.TemporaryDirectory() as folder:
-        job(Path(folder))
+    parser.add_argument(
+        "run", nargs="?", type=Path, help="for score: a run that was trained with policy_every"
+    )
+    args = parser.parse_args()
+    if (args.job == "score") != (args.run is not None):
+        parser.error("score takes a run's folder, and the others take none")
+    with tempfile.TemporaryDirectory() as scratch:
+        jobs[args.job](args.run or Path(scratch))
 
 
 if __name__ == "__main__":

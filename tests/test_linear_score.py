@@ -16,16 +16,8 @@ def files(folder):
 
 @pytest.mark.parametrize("terminal", [0, 1])
 def test_the_fit_finds_known_values_where_the_critic_has_not_yet(fac, terminal):
-    train(
-        fac,
-        "toy-clock",
-        "run",
-        "--frames",
-        1500,
-        "gamma=0.9",
-        f"task.terminal={terminal}",
-        "encoder=separate",
-    )
+    settings = ["gamma=0.9", f"task.terminal={terminal}", "encoder=separate"]
+    train(fac, "toy-clock", "run", "--frames", 2400, *settings)
     before = files(fac.folder)
     [score] = fac.toy("asan").json("linear", "score", "run", "--samples", 5000)
     expected = np.mean(1 - 0.9 ** np.arange(1, 21)) * 10 if terminal else 10

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 static bool read_scoring(const Arguments *arguments, Scoring *scoring, Error *error) {
-    *scoring = (Scoring){.method = method_find("gtd2", error), .ridge = 1e-6, .samples = 50000};
+    *scoring = (Scoring){.method = method_find("gtd2", error), .ridge = 1e-7, .samples = 50000};
     if (!arguments_method(arguments, &scoring->method, error)) return false;
     const MethodKind kind = scoring->method->kind;
     if (kind != METHOD_GTD && kind != METHOD_LSTD)
@@ -73,7 +73,7 @@ const Command linear_score_command = {
     .example = "fac linear score runs/cheetah runs/cheetah/policies/*",
     .options = {{"member", "K", "of each policy, from 0 (default: the best in its last evaluation)", false},
                 {"method", "M", "a GTD, or lstd (default: gtd2)", false},
-                {"lambda", "X", "the regulariser of the weights (default: 1e-6)", false},
+                {"lambda", "X", "the regulariser of the weights (default: 1e-7)", false},
                 {"sigma", "X", "of gtd4 and gtd5 (default: 0)", false},
                 {"samples", "N", "transitions to draw from replay (default: 50k)", false},
                 JSON_OPTION},
