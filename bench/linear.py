@@ -172,10 +172,9 @@ def fit(folder: Path) -> None:
         exact, _, cpu = fac(*words)
         stepped = fac(*words, "--passes", 3)[0]
         gap = math.dist(stepped["theta"], exact["theta"]) / math.hypot(*exact["theta"])
-        print(
-            f"| {features} | {digits} | {megabytes} MB | {megabytes / cpu:.0f} MB/s | {peak_megabytes(*words):.0f} MB |",
-            f"{gap:.1%}{'' if stepped['converged'] else ', not converged'} |",
-        )
+        verdict = "" if stepped["converged"] else ", not converged"
+        print(f"| {features} | {digits} | {megabytes} MB | {megabytes / cpu:.0f} MB/s |", end=" ")
+        print(f"{peak_megabytes(*words):.0f} MB | {gap:.1%}{verdict} |")
 
 
 def rank_correlation(a: list[float], b: list[float]) -> float:

@@ -33,7 +33,7 @@ static bool refill(Csv *csv, Error *error) {
     csv->at = memmove(csv->buffer, csv->at, left);
     const size_t got = fread(csv->buffer + left, 1, BUFFER_BYTES - left, csv->file);
     csv->end = csv->buffer + left + got;
-    *csv->end = '\0';
+    *csv->end = '\0'; // NOLINT(clang-analyzer-security.ArrayBound): fread gave no more than was asked
     if (ferror(csv->file)) return refuse(error, "cannot read %s: %s", csv->path, strerror(errno));
     return !memchr(csv->buffer + left, 0, got) ||
            refuse(error, "%s is not UTF-8 text (it has zero bytes): save it as \"CSV UTF-8\"", csv->path);
@@ -117,7 +117,8 @@ static bool read_header(Csv *csv, Error *error) {
     if (!refill(csv, error)) return false;
     if (strncmp(csv->at, "\xef\xbb\xbf", 3) == 0) csv->at += 3;
     if (strncasecmp(csv->at, "sep=", 4) == 0) csv->at += strcspn(csv->at, "\r\n"); // Excel's hint
-    if (*csv->at == '#') csv->at++;                                                // NumPy's savetxt
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): strcspn stops at the buffer's last 0
+    if (*csv->at == '#') csv->at++; // NumPy's savetxt
     snprintf(csv->stops, sizeof csv->stops, "%c\r\n", find_separator(csv->at));
     const CsvStep step = next_filled_line(csv, error);
     if (step == CSV_END) return refuse(error, "%s is empty", csv->path);

@@ -8,14 +8,14 @@
 // The first step from a run's seed. Never renumber: results depend on the values.
 typedef enum {
     RANDOM_WEIGHTS = 1,
-    RANDOM_UPDATE,
-    RANDOM_EPISODE,
-    RANDOM_EVALUATION,
-    RANDOM_EVAL_COMMAND,
+    RANDOM_UPDATE = 2,
+    RANDOM_EPISODE = 3,
+    RANDOM_EVALUATION = 4,
+    RANDOM_EVAL_COMMAND = 5,
     RANDOM_MDP = 100,
-    RANDOM_MDP_SAMPLES,
-    RANDOM_MDP_SIZES,
-    RANDOM_APPRAISAL
+    RANDOM_MDP_SAMPLES = 101,
+    RANDOM_MDP_SIZES = 102,
+    RANDOM_APPRAISAL = 103
 } RandomPurpose;
 
 // SplitMix64's output function.

@@ -47,18 +47,13 @@ def test_each_method_reaches_its_closed_form(fac, ridge):
             assert gap(expected, report["solution"]) > 0.3
 
 
-def test_the_whole_ratio_has_the_same_end(fac):
-    words = [
-        "linear",
-        "evaluate",
-        save(fac, linear.draw_mdp(2)),
-        "--method",
-        "gtd2,td,target",
-        "--whole-ratio",
-    ]
-    report = fac.json(*words)
+@pytest.mark.parametrize(("ratio", "noise"), [("target", 0.2), ("whole", 0.1)])
+def test_the_default_steps_suit_large_features_with_either_ratio(fac, ratio, noise):
+    fields = linear.draw_mdp(2)
+    fields["features"] *= 1000
+    report = fac.json("linear", "evaluate", save(fac, fields), "--method", "gtd2,td,target", "--ratio", ratio)
     for result in report["methods"].values():
-        assert gap(result["theta"], report["solution"]) < 0.1
+        assert gap(result["theta"], report["solution"]) < noise
 
 
 def test_random_mdps_are_the_papers_and_their_measures_are_right(fac):
@@ -84,7 +79,10 @@ def test_random_mdps_are_the_papers_and_their_measures_are_right(fac):
         "projected_error": np.sqrt((b - a @ theta) @ np.linalg.solve(c, b - a @ theta)),
     }.items():
         assert_allclose([float(curve[-1][name]), report["methods"]["gtd5"][name]], expected, rtol=1e-8)
-    assert fac.json("linear", "evaluate", "mdp.json", "--alpha", "5/(k+5)", *words) == report
+    assert (
+        fac.json("linear", "evaluate", "mdp.json", "--alpha", "5/(k+5)", "--ratio", "target", *words)
+        == report
+    )
 
 
 def test_on_bairds_counterexample_only_td_diverges(fac):

@@ -63,7 +63,7 @@ def test_fit_agrees_with_lstd_at_any_scale(fac):
         report = fac.json(*words, *options)
         assert gap(report["theta"] * scales, log.lstd() * scales) < tolerance
         assert report["converged"] and report["unique"] and report["rows"] == 20000
-    assert gap(fac.json(*words, "--whole-ratio")["theta"] * scales, log.lstd(whole=True) * scales) < 1e-9
+    assert gap(fac.json(*words, "--ratio", "whole")["theta"] * scales, log.lstd(whole=True) * scales) < 1e-9
 
 
 @pytest.mark.parametrize("method", linear.STEPPING)

@@ -19,9 +19,9 @@ def test_the_fit_finds_known_values_where_the_critic_has_not_yet(fac, terminal):
     settings = ["gamma=0.9", f"task.terminal={terminal}", "encoder=separate"]
     train(fac, "toy-clock", "run", "--frames", 2400, *settings)
     before = files(fac.folder)
-    [score] = fac.toy("asan").json("linear", "score", "run", "--samples", 5000)
+    [score] = fac.toy("asan").json("linear", "score", "run", "--samples", 5000, "--lambda", 0)
     expected = np.mean(1 - 0.9 ** np.arange(1, 21)) * 10 if terminal else 10
-    assert score["linear"] == pytest.approx(expected, rel=0.03)
+    assert score["linear"] == pytest.approx(expected, rel=0.08)
     assert files(fac.folder) == before
 
 

@@ -16,6 +16,7 @@ static bool read_request(const Arguments *arguments, Request *request, Error *er
     const bool random = text_same_name(arguments->operands[0], "random");
     *request = (Request){.tuning = baird || random ? tuning_of_paper() : tuning_for_any_features(),
                          .trial = {.steps = 250000}};
+    request->tuning.whole_ratio = !baird && !random;
     if (baird) request->tuning.alpha = (Schedule){0.005, 1, 0};
     const char *names = arguments_get(arguments, "method");
     request->method_count = method_find_list(names ? names : "gtd2,gtd3,gtd4,gtd5", request->methods, error);
@@ -102,7 +103,7 @@ const Command linear_evaluate_command = {
                 {"steps", "N", "transitions for each method (default: 250k)", false},
                 MDP_OPTIONS,
                 TUNING_OPTIONS,
-                WHOLE_RATIO_OPTION,
+                RATIO_OPTION,
                 JSON_OPTION},
     .run = run,
 };

@@ -49,7 +49,7 @@ static void note(const Fit *fit, const FitResult *result) {
     // On the target alone, the ratios' mean multiplies the discount.
     if (!fit->tuning.whole_ratio && fabs(result->mean_rho - 1) * fit->gamma > 0.02 * (1 - fit->gamma) &&
         result->mean_rho != 1)
-        log_line("note: rho's mean is %.5g and not 1, which acts as a discount of %.5g; --whole-ratio is "
+        log_line("note: rho's mean is %.5g and not 1, which acts as a discount of %.5g; --ratio whole is "
                  "safe from that",
                  result->mean_rho, result->mean_rho * fit->gamma);
     note_convergence(fit, result);
@@ -94,7 +94,7 @@ const Command linear_fit_command = {
                 {"tolerance", "X", "the largest relative residual that counts as converged (default: 0.01)",
                  false},
                 TUNING_OPTIONS,
-                WHOLE_RATIO_OPTION,
+                RATIO_OPTION,
                 JSON_OPTION},
     .run = run,
 };

@@ -36,7 +36,10 @@ bool arguments_method(const Arguments *arguments, const Method **method, Error *
 
 bool arguments_tuning(const Arguments *arguments, Tuning *tuning, Error *error) {
     if (arguments_get(arguments, "alpha")) tuning->relative = false;
-    if (arguments_get(arguments, "whole-ratio")) tuning->whole_ratio = true;
+    const char *ratio = arguments_get(arguments, "ratio");
+    if (ratio && text_find_choice("target|whole", ratio) < 0)
+        return refuse(error, "--ratio must be target or whole, not '%s'", ratio);
+    if (ratio) tuning->whole_ratio = text_same_name(ratio, "whole");
     return arguments_schedule(arguments, "alpha", &tuning->alpha, error) &&
            arguments_schedule(arguments, "sigma", &tuning->sigma, error) &&
            arguments_schedule(arguments, "beta", &tuning->beta, error) &&

@@ -23,7 +23,7 @@
     {"beta", "SCHEDULE", "the step size of the target weights", false}, \
     {"radius", "X", "of the ball that holds the target weights (default: 1e6)", false}
 
-#define WHOLE_RATIO_OPTION {"whole-ratio", NULL, "weight all of the TD error by rho, and not just its target: less noise", false}
+#define RATIO_OPTION {"ratio", "target|whole", "how much of the TD error rho weights; whole has less noise", false}
 // clang-format on
 
 // The GTD paper's α and σ, and no method.

@@ -42,10 +42,12 @@ void vector_mix(double *to, const double *weights, const double *rows, int count
     cblas_dgemv(CblasRowMajor, CblasTrans, count, size, 1, rows, size, weights, 1, 0, to, 1);
 }
 
-void algebra_solve(double *matrix, int n, double *sides, int columns) {
-    lapack_int *pivots = memory_new((size_t)n, sizeof *pivots);
-    LAPACKE_dgesv(LAPACK_ROW_MAJOR, n, columns, matrix, n, pivots, sides, columns);
-    free(pivots);
+// Read by columns, both matrices are transposed, which saves LAPACKE a copy and changes nothing.
+void algebra_invert(double *matrix, int n, double *inverse) {
+    lapack_int pivots[MAX_INVERTED];
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++) inverse[i * n + j] = i == j;
+    LAPACKE_dgesv(LAPACK_COL_MAJOR, n, n, matrix, n, pivots, inverse, n);
 }
 
 static void scale_rows(double *matrix, int rows, int columns, const double *scales) {

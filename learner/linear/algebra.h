@@ -16,11 +16,14 @@ void vector_add(double *to, double scale, const double *from, int count);
 // to = the sum of weights[i] × row i of `rows`
 void vector_mix(double *to, const double *weights, const double *rows, int count, int size);
 
-// Replaces the n × `columns` matrix `sides` by X, where MX = sides, and destroys M. M must be regular.
-void algebra_solve(double *matrix, int n, double *sides, int columns);
+enum { MAX_INVERTED = 1024 };
 
-// The same for any finite M, by least squares. Row and column i are first multiplied by scales[i], so that
-// units do not decide the rank, which is returned. Of many solutions, X is the shortest in those units.
+// M must be regular, and is destroyed. It allocates nothing.
+void algebra_invert(double *matrix, int n, double *inverse);
+
+// Replaces the n × `columns` matrix `sides` by the X that best solves MX = sides, and destroys M. Row and
+// column i of M are first multiplied by scales[i], so that units do not decide the rank, which is returned.
+// Of many solutions, X is the shortest in those units.
 int algebra_least_squares(double *matrix, int n, const double *scales, double *sides, int columns);
 
 // Whether no eigenvalue of M has a real part below zero, beyond rounding. Destroys M.

@@ -117,11 +117,9 @@ void values_solve(Values *values, const Mdp *mdp, const double *policy) {
     double *system = values->scratch + n;
     mdp_chain(mdp, policy, system, rewards);
     for (int i = 0; i < n; i++)
-        for (int j = 0; j < n; j++) {
-            values->visits[i * n + j] = i == j;
-            system[i * n + j] = (i == j) - mdp->gamma * system[i * n + j];
-        }
-    algebra_solve(system, n, values->visits, n);
+        for (int j = 0; j < n; j++) system[i * n + j] = (i == j) - mdp->gamma * system[i * n + j];
+    _Static_assert(MAX_INVERTED - MAX_STATES >= 0, "the chain must fit");
+    algebra_invert(system, n, values->visits);
     for (int s = 0; s < n; s++) values->state[s] = vector_dot(values->visits + (ptrdiff_t)s * n, rewards, n);
     for (int pair = 0; pair < n * mdp->actions; pair++) {
         const ptrdiff_t row = (ptrdiff_t)pair * n;

@@ -29,10 +29,10 @@ TEST(an_appraisal_depends_on_the_policy_and_not_on_its_normaliser) {
     Compute *compute = compute_new(&rig->config, &error);
     Training *training = training_new(&rig->config, &rig->plan, rig->task, compute, &error);
     Version version = {0};
+    const atomic_bool stop = false;
     for (int round = 0; round < 8; round++) {
         version_clear(&version);
-        assert_true(
-            training_consume(training, rig_round(rig, NULL), 0, &(atomic_bool){false}, &version, &error));
+        assert_true(training_consume(training, rig_round(rig, NULL), 0, &stop, &version, &error));
     }
     Agent *agent = training_agent(training);
     Appraisal before = {0};
