@@ -91,6 +91,7 @@ def draw_aliased(folder: Path) -> None:
     for critic in ("exact", "local"):
         for label, weight in (("both terms", 1), ("first term only", 0)):
             words = f"control aliased --map {critic} --second-term {weight} --steps 300k --points 100"
+            words += " --method target"
             runs = [
                 curves(folder, f"{critic} map", words, "--seed", seed, "--label", label) for seed in range(5)
             ]

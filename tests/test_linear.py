@@ -115,6 +115,15 @@ def test_on_bairds_counterexample_only_td_diverges(fac):
     assert fac.json(*words, "--radius", 1)["methods"]["target"]["projections"] > 0
 
 
+def test_the_defaults_stay_bounded_where_the_papers_settings_do_not(fac):
+    for words, papers in [
+        ("evaluate random --features 100 --method gtd2 --steps 10k", "--alpha 5/(k+5)"),
+        ("control random --map exact --steps 100k", "--method target"),
+    ]:
+        fac("linear", *words.split())
+        assert "diverged" in fac("linear", *words.split(), *papers.split(), status=1).err
+
+
 def test_steps_that_are_too_large_are_named(fac):
     done = fac(
         "linear",
@@ -268,7 +277,7 @@ def test_a_critic_reaches_its_fixed_point_while_the_actor_stands_still(fac, meth
     assert gap(report["xi"], report["fixed_point"]) < 0.06
 
 
-@pytest.mark.parametrize("critic", ["--map exact", "--map exact --method gtd2", "--map local"])
+@pytest.mark.parametrize("critic", ["--map exact --method target", "--map exact", "--map local"])
 def test_control_finds_the_aliased_optimum_only_with_the_second_term(fac, critic):
     words = ["linear", "control", "aliased", *critic.split(), "--steps", "300k"]
     whole = fac.json(*words, "--save", "mdp.json")

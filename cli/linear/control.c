@@ -15,14 +15,15 @@ static bool read_map(const Arguments *arguments, MapKind *map, Error *error) {
 static bool read_control(const Arguments *arguments, Control *control, Error *error) {
     *control = (Control){.critic = tuning_for_any_features(), .kappa = 0.01, .second_term = 1};
     Tuning *critic = &control->critic;
-    critic->method = method_find("target", error);
+    if (!read_map(arguments, &control->map, error)) return false;
+    // With the exact map, Algorithm 2 diverges wherever E[Qr] is negative.
+    critic->method = method_find(control->map == MAP_EXACT ? "gtd2" : "target", error);
     critic->alpha = (Schedule){300, 1e5, 0.6};
     critic->beta = (Schedule){100, 1e5, 0.7};
     critic->ridge = 1e-4;
     if (!arguments_method(arguments, &critic->method, error)) return false;
     if (critic->method->kind == METHOD_LSTD)
         return refuse(error, "lstd makes no steps, so it cannot follow an actor");
-    if (!read_map(arguments, &control->map, error)) return false;
     control->spread = control->map == MAP_LOCAL ? 2 : 0;
     return arguments_tuning(arguments, critic, error) &&
            arguments_real(arguments, "kappa", 0, 1e6, &control->kappa, error) &&
@@ -91,7 +92,8 @@ const Command linear_control_command = {
     .example = "fac linear control aliased --map exact --out curves.csv",
     .options = {{"map", "NAME", "the critic's features: local, which needs no model (the default), or exact",
                  false},
-                {"method", "M", "the critic's: target (the default), or a GTD, td or tdc", false},
+                {"method", "M",
+                 "the critic's: target, a GTD, td or tdc (default: target; gtd2 with the exact map)", false},
                 {"steps", "N", "transitions (default: 1M)", false},
                 {"kappa", "X", "the actor's step over --beta (default: 0.01)", false},
                 {"second-term", "X", "the weight of the gradient through the critic's features (default: 1)",

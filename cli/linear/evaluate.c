@@ -11,19 +11,25 @@ typedef struct {
     Trial trial;
 } Request;
 
-static bool read_request(const Arguments *arguments, Request *request, Error *error) {
-    const bool baird = text_same_name(arguments->operands[0], "baird");
-    const bool random = text_same_name(arguments->operands[0], "random");
-    *request = (Request){.tuning = baird || random ? tuning_of_paper() : tuning_for_any_features(),
-                         .trial = {.steps = 250000}};
-    request->tuning.whole_ratio = !baird && !random;
-    if (baird) request->tuning.alpha = (Schedule){0.005, 1, 0};
+// The paper's step size is too large for more than its ten features.
+static Tuning default_tuning(const char *name, const Mdp *mdp) {
+    Tuning tuning = tuning_of_paper();
+    if (text_same_name(name, "baird")) {
+        tuning.alpha = (Schedule){0.005, 1, 0};
+    } else if (!text_same_name(name, "random") || mdp->features > 10) {
+        tuning = tuning_for_any_features();
+        tuning.whole_ratio = true;
+    }
+    return tuning;
+}
+
+static bool read_methods(const Arguments *arguments, const Mdp *mdp, Request *request, Error *error) {
+    request->tuning = default_tuning(arguments->operands[0], mdp);
     const char *names = arguments_get(arguments, "method");
     request->method_count = method_find_list(names ? names : "gtd2,gtd3,gtd4,gtd5", request->methods, error);
     if (request->method_count > 1 && arguments_get(arguments, "label"))
         return refuse(error, "--label names one curve, so it needs one --method");
-    return request->method_count > 0 && arguments_tuning(arguments, &request->tuning, error) &&
-           arguments_trial(arguments, &request->trial, error);
+    return request->method_count > 0 && arguments_tuning(arguments, &request->tuning, error);
 }
 
 static void print_table(json_t *methods) {
@@ -83,10 +89,11 @@ static bool evaluate(const Arguments *arguments, const Mdp *mdp, Request *reques
 
 static int run(const Arguments *arguments, Error *error) {
     algebra_start();
-    Request request;
-    if (!read_request(arguments, &request, error)) return (int)error->status;
+    Request request = {.trial = {.steps = 250000}};
+    if (!arguments_trial(arguments, &request.trial, error)) return (int)error->status;
     Mdp *mdp = arguments_mdp(arguments, request.trial.seed, 100, 10, 0, error);
-    const bool ok = mdp && save_mdp(arguments, mdp, error) && evaluate(arguments, mdp, &request, error);
+    const bool ok = mdp && read_methods(arguments, mdp, &request, error) && save_mdp(arguments, mdp, error) &&
+                    evaluate(arguments, mdp, &request, error);
     mdp_destroy(&mdp);
     return ok ? STATUS_OK : (int)error->status;
 }
