@@ -3,6 +3,8 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "export/controller.h"
+#include "export/minari.h"
+#include "export/run_log.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -68,6 +70,18 @@ static bool export_policy(const Arguments *arguments, Format format, const char 
     return ok;
 }
 
+static bool export_experience(const char *folder, const char *out, Error *error) {
+    RunLog log;
+    char origin[256];
+    MinariWriter *writer = run_log_open(&log, folder, error) ? minari_create(out, &log.context, error) : NULL;
+    if (writer) run_log_describe(&log, origin, sizeof origin);
+    const bool ok =
+        writer && run_log_read(&log, minari_sink(writer), error) && minari_finish(writer, origin, error);
+    minari_destroy(&writer);
+    run_log_clear(&log);
+    return ok;
+}
+
 static bool export(const Arguments *arguments, Error *error) {
     const char *out = arguments_get(arguments, "out");
     Format format = FORMAT_NONE;
@@ -76,7 +90,8 @@ static bool export(const Arguments *arguments, Error *error) {
     if (format != FORMAT_C && arguments_get(arguments, "name"))
         return refuse(error, "--name is for --format c");
     if (format != FORMAT_DATASET) return export_policy(arguments, format, out, error);
-    return refuse(error, "a run keeps no experience to export; `fac eval --record` writes a dataset");
+    if (arguments_get(arguments, "member")) return refuse(error, "--member is for --format onnx and c");
+    return export_experience(arguments->operands[0], out, error);
 }
 
 static int run(const Arguments *arguments, Error *error) {

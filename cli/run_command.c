@@ -8,6 +8,7 @@
 #include "common/log.h"
 #include "common/numbers.h"
 #include "common/system.h"
+#include "export/import.h"
 #include "learner/evaluations.h"
 #include "learner/storage/folder.h"
 
@@ -89,6 +90,7 @@ static bool read_job(const Arguments *arguments, bool has_actors, Job *job, Erro
                          .resume = resumed != NULL,
                          .listen = has_actors ? LOOPBACK_ADDRESS : arguments_get(arguments, "listen"),
                          .keys = arguments_get(arguments, "keys"),
+                         .importer = {import_check, import_demos},
                          .launched = arguments->launched};
     Config *config = &job->config;
     if (!read_config(arguments, resumed, config, error)) return false;

@@ -11,6 +11,8 @@
     {"frames", "N", "the same as frames=N: 500000, 500k or 5e5", true}, \
     {"preset", "NAME", "default or paper; a file's settings, then the command line's, change it", true}, \
     {"config", "FILE", "settings in YAML, such as another run's config.yaml", false}, \
+    {"demos", "PATH", "a Minari dataset or a run's folder, which fills half of each batch", true}, \
+    {"init", "DIR", "start from that run's actors, critics and normaliser", true}, \
     {"device", "DEVICE", "the same as device=DEVICE", true}, \
     JSON_OPTION
 // clang-format on

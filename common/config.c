@@ -118,7 +118,14 @@ bool task_spec_set_option(TaskSpec *task, const char *key, const char *value, Er
     return true;
 }
 
+static bool set_path(char *path, size_t size, const char *key, const char *value, Error *error) {
+    return (size_t)snprintf(path, size, "%s", value) < size ||
+           refuse(error, "%s must be a path of at most %zu bytes", key, size - 1);
+}
+
 bool config_set(Config *config, const char *key, const char *value, Error *error) {
+    if (text_same_name(key, "demos")) return set_path(config->demos, sizeof config->demos, key, value, error);
+    if (text_same_name(key, "init")) return set_path(config->init, sizeof config->init, key, value, error);
     if (text_same_name(key, "task")) return task_spec_set_name(&config->task, value, error);
     if (strncasecmp(key, "task.", 5) == 0) return task_spec_set_option(&config->task, key + 5, value, error);
     const Setting *setting = setting_find(key);
@@ -127,6 +134,8 @@ bool config_set(Config *config, const char *key, const char *value, Error *error
 
     Nearest nearest = {.typed = key};
     nearest_offer(&nearest, "task");
+    nearest_offer(&nearest, "demos");
+    nearest_offer(&nearest, "init");
     for (int i = 0; i < setting_count; i++) nearest_offer(&nearest, settings[i].name);
     return refuse(error, "unknown setting '%s'; the nearest is '%s' (`fac train --help` lists them)", key,
                   nearest.best);

@@ -48,7 +48,8 @@ typedef struct {
 #undef SWITCH
 #undef CHOICE
     TaskSpec task;
-    bool action_repeat_given; // the default is for the built-in tasks only
+    char demos[256], init[256]; // paths as they were typed, or empty; only a run's start reads them
+    bool action_repeat_given;   // the default is for the built-in tasks only
 } Config;
 
 typedef enum { SETTING_INTEGER, SETTING_REAL, SETTING_SWITCH, SETTING_CHOICE } SettingType;
@@ -74,7 +75,7 @@ bool setting_may_change(const Setting *setting);
 
 bool config_from_preset(Config *config, const char *preset, Error *error);
 
-// Sets a setting, `task` or `task.KEY` from text.
+// Sets a setting, `task`, `task.KEY`, `demos` or `init` from text.
 bool config_set(Config *config, const char *key, const char *value, Error *error);
 
 // Checks the settings against each other, and fills in those that follow from the rest.

@@ -80,6 +80,8 @@ static bool add_entries(yaml_document_t *document, const Config *config) {
         snprintf(key, sizeof key, "task.%s", option->key);
         ok = add_entry(document, mapping, key, option->value);
     }
+    if (*config->demos) ok = ok && add_entry(document, mapping, "demos", config->demos);
+    if (*config->init) ok = ok && add_entry(document, mapping, "init", config->init);
     for (int i = 0; ok && i < setting_count; i++) {
         char value[SETTING_TEXT_SIZE];
         config_get(config, &settings[i], value);
@@ -93,7 +95,7 @@ bool config_file_encode(const Config *config, Bytes *out, Error *error) {
     yaml_document_initialize(&document, NULL, NULL, NULL, true, true);
     if (!add_entries(&document, config)) {
         yaml_document_delete(&document);
-        return refuse(error, "the task's name and options must be UTF-8");
+        return refuse(error, "the task's name and options, demos and init must be UTF-8");
     }
     *out = (Bytes){memory_new(DOCUMENT_MAX_BYTES, 1), 0};
     yaml_emitter_t emitter;

@@ -8,9 +8,28 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-static const int stopping[] = {SIGINT, SIGTERM, SIGHUP};
+static const int stopping[DRAFT_SIGNALS] = {SIGINT, SIGTERM, SIGHUP};
+
+// Libraries' threads do not block signals, and pass them on to the main thread, where they wait.
+static void pass_on(int number) {
+    syscall(SYS_tgkill, getpid(), getpid(), number);
+}
+
+static void hold_signals(Draft *draft) {
+    sigset_t held;
+    sigemptyset(&held);
+    for (int i = 0; i < DRAFT_SIGNALS; i++) {
+        sigaction(stopping[i], NULL, &draft->actions[i]);
+        if (draft->actions[i].sa_handler != SIG_IGN) sigaddset(&held, stopping[i]);
+    }
+    pthread_sigmask(SIG_BLOCK, &held, &draft->signals);
+    for (int i = 0; i < DRAFT_SIGNALS; i++)
+        if (sigismember(&held, stopping[i]))
+            sigaction(stopping[i], &(struct sigaction){.sa_handler = pass_on, .sa_flags = SA_RESTART}, NULL);
+}
 
 static bool is_free(const char *path) {
     DIR *folder = opendir(path);
@@ -32,10 +51,7 @@ bool draft_begin(Draft *draft, const char *path, Error *error) {
     bool created = false;
     snprintf(name, sizeof name, ".fac-%d.partial", (int)getpid());
     if (!file_join(draft->folder, dirname(memcpy(copy, draft->path, PATH_MAX)), name, error)) return false;
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (int i = 0; i < COUNT(stopping); i++) sigaddset(&signals, stopping[i]);
-    pthread_sigmask(SIG_BLOCK, &signals, &draft->signals);
+    hold_signals(draft);
     if (file_make_folder(draft->folder, &created, error)) return true;
     error_set(error, STATUS_BAD_INPUT, "cannot write %s: %s", path, strerror(errno));
     draft_end(draft);
@@ -45,28 +61,24 @@ bool draft_begin(Draft *draft, const char *path, Error *error) {
 bool draft_continue(Error *error) {
     sigset_t waiting;
     sigpending(&waiting);
-    for (int i = 0; i < COUNT(stopping); i++) {
-        struct sigaction action;
-        sigaction(stopping[i], NULL, &action);
-        if (sigismember(&waiting, stopping[i]) && action.sa_handler != SIG_IGN) return fail(error, "stopped");
-    }
+    for (int i = 0; i < DRAFT_SIGNALS; i++)
+        if (sigismember(&waiting, stopping[i])) return fail(error, "stopped");
     return true;
 }
 
 static int sync_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)place;
-    if (kind != FTW_F) return 0;
+    (void)status, (void)kind, (void)place;
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return -1;
-    const int result = fsync(descriptor);
+    const int result = fsync(descriptor) == 0 || errno == EINVAL ? 0 : -1;
     close(descriptor);
     return result;
 }
 
 bool draft_commit(Draft *draft, Error *error) {
     if (nftw(draft->folder, sync_entry, 8, FTW_PHYS) != 0 || rename(draft->folder, draft->path) != 0)
-        return fail(error, "cannot write %s: %s", draft->path, strerror(errno));
-    return true;
+        return file_cannot_write(draft->path, error);
+    return file_sync_name(draft->path, error);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
@@ -76,5 +88,6 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 void draft_end(Draft *draft) {
     nftw(draft->folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    for (int i = 0; i < DRAFT_SIGNALS; i++) sigaction(stopping[i], &draft->actions[i], NULL);
     pthread_sigmask(SIG_SETMASK, &draft->signals, NULL);
 }

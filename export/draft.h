@@ -5,13 +5,17 @@
 
 #include <signal.h>
 
+enum { DRAFT_SIGNALS = 3 };
+
 typedef struct {
     char path[PATH_MAX];   // where it is to appear
     char folder[PATH_MAX]; // where to write
     sigset_t signals;      // that were blocked before
+    struct sigaction actions[DRAFT_SIGNALS];
 } Draft;
 
-// `path` must be new or an empty folder. SIGINT, SIGTERM and SIGHUP wait from now until draft_end.
+// For the main thread. `path` must be new or an empty folder. SIGINT, SIGTERM and SIGHUP wait from now until
+// draft_end.
 bool draft_begin(Draft *draft, const char *path, Error *error);
 // Fails if such a signal is waiting.
 bool draft_continue(Error *error);

@@ -5,7 +5,6 @@
 #include "export/minari.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,10 +24,6 @@ struct MinariWriter {
     size_t scratch_size;
 };
 
-static bool cannot_write(const MinariWriter *w, Error *error) {
-    return fail(error, "cannot write %s: %s", w->draft.path, strerror(errno));
-}
-
 MinariWriter *minari_create(const char *path, const PolicyContext *context, Error *error) {
     const Hdf5 *hdf5 = system_module("hdf5", "hdf5_module", error);
     Draft draft;
@@ -38,7 +33,7 @@ MinariWriter *minari_create(const char *path, const PolicyContext *context, Erro
     if (file_join(w->folder, draft.folder, "data", error) &&
         file_join(w->data, w->folder, MINARI_DATA, error)) {
         if (mkdir(w->folder, 0777) == 0) w->file = hdf5->create(w->data);
-        if (w->file < 0) cannot_write(w, error);
+        if (w->file < 0) file_cannot_write(w->draft.path, error);
     }
     if (w->file < 0) minari_destroy(&w);
     return w;
@@ -116,7 +111,7 @@ static bool add(void *context, const Fac__Piece *episode, Error *error) {
                     write_observations(w, group, episode) && write_actions(w, group, episode) &&
                     write_outcomes(w, group, episode);
     w->steps += (int64_t)episode->n_rewards;
-    return (w->hdf5->close(group) && ok) || cannot_write(w, error);
+    return (w->hdf5->close(group) && ok) || file_cannot_write(w->draft.path, error);
 }
 
 EpisodeSink minari_sink(MinariWriter *writer) {
@@ -175,7 +170,7 @@ bool minari_finish(MinariWriter *w, const char *origin, Error *error) {
     const bool closed = w->hdf5->close(w->file);
     w->file = -1;
     struct stat status;
-    if (!closed || stat(w->data, &status) != 0) return cannot_write(w, error);
+    if (!closed || stat(w->data, &status) != 0) return file_cannot_write(w->draft.path, error);
     json_t *json = metadata(w, origin, (double)status.st_size);
     char *text = json_dumps(json, JSON_INDENT(2) | JSON_ENSURE_ASCII);
     char path[PATH_MAX];

@@ -96,7 +96,7 @@ void broadcast_keep(Broadcast *b, State *state, int64_t first, int64_t last) {
         if (state_restoring(state) && !restore_one(b, bytes, last)) state_reject(state, name);
     }
     for (int64_t version = first; version <= last; version++)
-        if (version + b->plan->lag >= b->plan->warmup_rounds && !find(b, version))
+        if (version + b->plan->lag >= b->plan->random_rounds && !find(b, version))
             state_reject(state, "versions");
 }
 

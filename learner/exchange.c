@@ -150,7 +150,7 @@ static void order_play(Exchange *x, const Order *order) {
     Fac__Play play = FAC__PLAY__INIT;
     play.round = order->round;
     play.version = order->version;
-    play.warmup = order->round < plan->warmup_rounds;
+    play.warmup = order->round < plan->random_rounds;
     play.steps = (int32_t)plan->segment_steps;
     play.frames = plan_frames(plan, order->round);
     play.positions = x->position_list;

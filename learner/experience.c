@@ -18,7 +18,7 @@ Experience *experience_new(const Config *config, const Description *task, Comput
                       .normaliser = normaliser_new(task->observation_size),
                       .range = value_range_new((int)config->envs, config->gamma),
                       .bins = (int)config->bins,
-                      .data = {replay_view(replay), scale},
+                      .data = {.replay = replay_view(replay), .value_scale = scale},
                       .moments = memory_new(2 * size, sizeof(float)),
                       .device_moments = (float *)(scale + 1),
                       .device_scale = scale};
@@ -31,6 +31,7 @@ void experience_destroy(Experience **experience) {
     Experience *self = *experience;
     if (!self) return;
     replay_destroy(&self->replay);
+    replay_destroy(&self->demos);
     normaliser_clear(&self->normaliser);
     value_range_clear(&self->range);
     free(self->moments);
@@ -54,14 +55,32 @@ void experience_recall(Experience *e, const Round *round) {
             replay_add(e->replay, s, round->segments[s]->pieces[p]);
 }
 
+static void normalise_by(Experience *e, const Fac__Segment *segment) {
+    for (size_t p = 0; p < segment->n_pieces; p++)
+        for (size_t t = 0; t < segment->pieces[p]->n_rewards; t++)
+            normaliser_add(&e->normaliser, segment->pieces[p]->observations + t * (size_t)e->normaliser.size);
+}
+
+bool experience_hold_demos(Experience *e, Demos *demos, const Description *task, Error *error) {
+    e->demos = replay_new(e->compute, task, 1, demos_rows(demos), error);
+    if (!e->demos) return false;
+    const Fac__Segment *episodes = demos_episodes(demos);
+    for (size_t p = 0; p < episodes->n_pieces; p++) replay_add(e->demos, 0, episodes->pieces[p]);
+    e->data.demos = replay_view(e->demos);
+    e->data.demos.mean = e->data.replay.mean;
+    e->data.demos.scale = e->data.replay.scale;
+    return true;
+}
+
+void experience_count_demos(Experience *e, Demos *demos) {
+    const Fac__Segment *episodes = demos_episodes(demos);
+    normalise_by(e, episodes);
+    value_range_cover(&e->range, episodes);
+}
+
 void experience_add(Experience *e, const Round *round) {
     experience_recall(e, round);
-    for (int s = 0; s < round->streams; s++)
-        for (size_t p = 0; p < round->segments[s]->n_pieces; p++) {
-            const Fac__Piece *piece = round->segments[s]->pieces[p];
-            for (size_t t = 0; t < piece->n_rewards; t++)
-                normaliser_add(&e->normaliser, piece->observations + t * (size_t)e->normaliser.size);
-        }
+    for (int s = 0; s < round->streams; s++) normalise_by(e, round->segments[s]);
     value_range_add(&e->range, round);
     upload_scales(e);
 }

@@ -48,7 +48,8 @@ static bool open_parts(Learner *l, const LearnerOptions *options, Error *error) 
     RunSetting *parts = &l->parts;
     Checkpoint found = {0};
     parts->folder = folder_new(options->folder, options->resume, error);
-    if (parts->folder && checkpoint_find(&found, options->folder, &l->config, error))
+    if (parts->folder && checkpoint_find(&found, options->folder, &l->config, error) &&
+        (found.state || prior_check(&l->config, options->importer, error)))
         parts->compute = open_device(&l->config, found.state != NULL, error);
     if (parts->compute && choose_keys(&l->keys, options, error))
         parts->server = server_new(&l->config, &l->keys, &l->progress, error);
@@ -65,8 +66,11 @@ Learner *learner_new(const Config *config, LearnerOptions options, Error *error)
     l->config = *config;
     l->plan = plan_new(config);
     l->progress = progress_new(&l->plan, options.launched);
-    l->parts = (RunSetting){
-        .config = &l->config, .plan = &l->plan, .progress = &l->progress, .launched = options.launched};
+    l->parts = (RunSetting){.config = &l->config,
+                            .plan = &l->plan,
+                            .progress = &l->progress,
+                            .importer = options.importer,
+                            .launched = options.launched};
     if (!open_parts(l, &options, error)) learner_destroy(&l);
     return l;
 }

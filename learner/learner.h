@@ -2,6 +2,7 @@
 // screen.
 #pragma once
 
+#include "learner/prior.h"
 #include "learner/progress.h"
 
 typedef struct Learner Learner;
@@ -13,6 +14,7 @@ typedef struct {
     bool resume;        // go on with the folder's run, if it has one
     const char *listen; // HOST:PORT; NULL for the run's last, or else a free port on loopback
     const char *keys;   // a folder from `fac keygen`; NULL for the run's own, or else new ones
+    Importer importer;  // zeroed if there can be no demonstrations
     double launched;    // by system_seconds
 } LearnerOptions;
 

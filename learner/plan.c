@@ -15,6 +15,7 @@ Plan plan_new(const Config *config) {
     plan.segment_steps = divide_up(max_of(llround(round_steps), 1), config->envs);
     plan.round_frames = plan.segment_steps * config->envs * config->action_repeat;
     plan.warmup_rounds = divide_up(config->warmup_frames, plan.round_frames);
+    plan.random_rounds = *config->init ? 0 : plan.warmup_rounds;
     plan.rounds = divide_up(config->frames, plan.round_frames);
     plan.replay_rounds = divide_up(divide_up(config->replay_size, config->envs), plan.segment_steps);
     return plan;
@@ -56,5 +57,5 @@ bool plan_logs(const Plan *plan, int64_t version) {
 }
 
 bool plan_publishes(const Plan *plan, int64_t version) {
-    return plan_evaluates(plan, version) || version + plan->lag >= plan->warmup_rounds;
+    return plan_evaluates(plan, version) || version + plan->lag >= plan->random_rounds;
 }

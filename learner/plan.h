@@ -11,6 +11,7 @@ typedef struct {
     int64_t segment_steps;
     int64_t round_frames;
     int64_t warmup_rounds, rounds;
+    int64_t random_rounds; // those of the warm-up, unless the run starts with a trained policy
     int64_t replay_rounds; // enough to fill replay
     int64_t eval_every, log_every, policy_every;
     double steps_per_iteration;

@@ -17,6 +17,7 @@ struct Run {
     Broadcast *broadcast;
     Exchange *exchange;
     Records *records;
+    Demos *demos; // until the run has started
     Training *training;
     Trainer *trainer;
     JournalReader *recall; // of the rounds that were logged after the checkpoint
@@ -71,7 +72,20 @@ static void take_version(Run *run, Version version) {
     if (version.state) write_checkpoint(run, version.state);
 }
 
+static bool open_demos(Run *run, Error *error) {
+    const RunSetting *with = &run->with;
+    if (!*with->config->demos) return true;
+    run->demos = run->is_new ? with->importer.read(with->config, &run->at.task, error)
+                             : demos_load(folder_path(with->folder), run->at.id, &run->at.task, error);
+    return run->demos != NULL;
+}
+
 static bool begin(Run *run, Error *error) {
+    Checkpoint donor;
+    const bool primed = prior_open_donor(&donor, run->with.config, &run->at.task, error) &&
+                        training_prime(run->training, donor.state, run->demos, error);
+    checkpoint_clear(&donor);
+    if (!primed) return false;
     run->at.id = (int64_t)(system_random() >> 11); // exact in any reader of JSON
     evaluations_open(scheduler_evaluations(run->scheduler), 0);
     take_version(run, training_first_version(run->training));
@@ -122,8 +136,8 @@ Run *run_new(RunSetting setting, Checkpoint from, Error *error) {
     run->exchange = exchange_new((ExchangeParts){plan, &run->at.task, run->scheduler, run->ledger,
                                                  run->broadcast, setting.server, setting.progress},
                                  error);
-    if (run->exchange)
-        run->training = training_new(setting.config, plan, &run->at.task, setting.compute, error);
+    if (run->exchange && open_demos(run, error))
+        run->training = training_new(setting.config, plan, &run->at.task, run->demos, setting.compute, error);
     if (!run->training || !(run->is_new ? begin : restore)(run, error)) run_destroy(&run);
     return run;
 }
@@ -136,6 +150,10 @@ bool run_start(Run *run, Error *error) {
                                .written = records_written(run->records),
                                .seconds = run_seconds(run)};
     if (!folder_start(run->with.folder, start, error)) return false;
+    if (run->is_new && run->demos &&
+        !demos_save(run->demos, folder_path(run->with.folder), run->at.id, error))
+        return false;
+    demos_destroy(&run->demos);
     run->with.progress->started = system_seconds() - start.seconds;
     run->next_checkpoint = system_seconds() + run->with.config->checkpoint_every;
     if (run->is_new) {
@@ -152,6 +170,7 @@ void run_destroy(Run **run) {
     trainer_destroy(&self->trainer);
     folder_stop(self->with.folder);
     training_destroy(&self->training);
+    demos_destroy(&self->demos);
     journal_reader_destroy(&self->recall);
     exchange_destroy(&self->exchange);
     records_destroy(&self->records);

@@ -4,6 +4,7 @@
 
 #include "learner/compute/compute.h"
 #include "learner/exchange.h"
+#include "learner/prior.h"
 #include "learner/storage/folder.h"
 
 typedef struct Run Run;
@@ -16,6 +17,7 @@ typedef struct {
     Server *server;
     Folder *folder;
     Progress *progress;
+    Importer importer;
     double launched; // by system_seconds
 } RunSetting;
 

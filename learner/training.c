@@ -20,14 +20,15 @@ struct Training {
     int64_t summed_iterations;
 };
 
-Training *training_new(const Config *config, const Plan *plan, const Description *task, Compute *compute,
-                       Error *error) {
+Training *training_new(const Config *config, const Plan *plan, const Description *task, Demos *demos,
+                       Compute *compute, Error *error) {
     Training *t = memory_new(1, sizeof *t);
     t->plan = plan;
     t->compute = compute;
     t->episodes = episodes_new(task, plan->streams, config->gamma);
     t->experience = experience_new(config, task, compute, error);
-    if (t->experience) t->agent = agent_new(config, task, compute, &t->experience->data, error);
+    if (t->experience && (!demos || experience_hold_demos(t->experience, demos, task, error)))
+        t->agent = agent_new(config, task, compute, &t->experience->data, error);
     if (t->agent) t->agent->report(t->agent, &t->sums); // for the names
     if (!t->agent) training_destroy(&t);
     return t;
@@ -83,6 +84,18 @@ bool training_restore(Training *t, const Checkpoint *checkpoint, JournalOf journ
     }
     journal_reader_destroy(&reader);
     return ok;
+}
+
+// The value range is not taken over. It only ever grows, the rewards may have changed their size, and the
+// critics count in its bins, whatever those are worth.
+bool training_prime(Training *t, State *donor, Demos *demos, Error *error) {
+    if (donor) {
+        agent_adopt(t->agent, t->compute, donor);
+        normaliser_keep(&t->experience->normaliser, donor);
+        if (!state_check(donor, error)) return false;
+    }
+    if (demos) experience_count_demos(t->experience, demos);
+    return true;
 }
 
 void version_clear(Version *version) {

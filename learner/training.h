@@ -17,9 +17,9 @@ typedef struct {
     double update_seconds, wait_seconds; // since the version before
 } Version;
 
-// It keeps `plan`, `task` and `compute`.
-Training *training_new(const Config *config, const Plan *plan, const Description *task, Compute *compute,
-                       Error *error);
+// It keeps `plan`, `task` and `compute`, and copies `demos`, which may be NULL.
+Training *training_new(const Config *config, const Plan *plan, const Description *task, Demos *demos,
+                       Compute *compute, Error *error);
 void training_destroy(Training **training);
 
 // For questions about what it has learnt.
@@ -29,6 +29,10 @@ Agent *training_agent(const Training *training);
 State *training_save(Training *training);
 // Brings a new training to a checkpoint that was found, and rebuilds replay from the log.
 bool training_restore(Training *training, const Checkpoint *checkpoint, JournalOf journal, Error *error);
+
+// Gives a new run what it starts from: another run's networks and normaliser, and the demonstrations' moments
+// and values. Either may be NULL.
+bool training_prime(Training *training, State *donor, Demos *demos, Error *error);
 
 // Version 0, before any round.
 Version training_first_version(Training *training);

@@ -75,6 +75,11 @@ void value_range_add(ValueRange *range, const Round *round) {
             follow(range, &range->sums[s], round->segments[s]->pieces[p]);
 }
 
+void value_range_cover(ValueRange *range, const Fac__Segment *episodes) {
+    double sum = first_sum(&(Round){.streams = 1, .segments = &episodes}, range->gamma);
+    for (size_t p = 0; p < episodes->n_pieces; p++) follow(range, &sum, episodes->pieces[p]);
+}
+
 // Never beyond the best or the worst reward for ever, so that a critic's own errors cannot run away with it.
 void value_range_widen(ValueRange *range, double clipped_low, double clipped_high) {
     const Interval now = value_range_get(range);

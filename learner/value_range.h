@@ -23,6 +23,8 @@ ValueRange value_range_new(int streams, double gamma);
 void value_range_clear(ValueRange *range);
 void value_range_keep(ValueRange *range, int streams, State *state);
 void value_range_add(ValueRange *range, const Round *round);
+// Episodes from elsewhere, which count as a stream of their own.
+void value_range_cover(ValueRange *range, const Fac__Segment *episodes);
 
 // Tells it the shares of recent targets that fell below and above it.
 void value_range_widen(ValueRange *range, double clipped_low, double clipped_high);

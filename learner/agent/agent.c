@@ -19,9 +19,9 @@ void agent_destroy(Agent **agent) {
     *agent = NULL;
 }
 
-void agent_keep(Agent *agent, Compute *compute, State *state) {
+static void keep(Agent *agent, Compute *compute, State *state, bool optimiser) {
     for (const NamedTensor *named = agent->tensors; named < agent->tensors + agent->tensor_count; named++) {
-        if (!named->is_state) continue;
+        if (!named->is_state || (!optimiser && strncmp(named->name, "adam_", 5) == 0)) continue;
         const Tensor t = named->tensor;
         StoredTensor stored = {.rank = 3, .shape = {t.members, t.rows, t.cols}, .dtype = DTYPE_F32};
         snprintf(stored.name, sizeof stored.name, "agent.%s", named->name);
@@ -31,6 +31,14 @@ void agent_keep(Agent *agent, Compute *compute, State *state) {
         if (state_restoring(state)) compute_write(compute, t, stored.values);
         free(stored.values);
     }
+}
+
+void agent_keep(Agent *agent, Compute *compute, State *state) {
+    keep(agent, compute, state, true);
+}
+
+void agent_adopt(Agent *agent, Compute *compute, State *state) {
+    keep(agent, compute, state, false);
 }
 
 void agent_name_tensor(Agent *agent, Tensor tensor, bool is_state, const char *format, ...) {

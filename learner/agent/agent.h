@@ -9,6 +9,7 @@
 typedef struct {
     ReplayView replay;
     const ValueScale *value_scale;
+    ReplayView demos; // its rows are NULL if the run has none
 } AgentData;
 
 typedef struct {
@@ -62,6 +63,9 @@ void agent_destroy(Agent **agent);
 
 // Saves or restores the tensors that are state, in fp32 whatever the device.
 void agent_keep(Agent *agent, Compute *compute, State *state);
+// Restores them from another run, all but the optimiser's, whose names start with "adam_": its count of steps
+// starts again, and so must its moments.
+void agent_adopt(Agent *agent, Compute *compute, State *state);
 
 __attribute__((format(printf, 4, 5))) void agent_name_tensor(Agent *agent, Tensor tensor, bool is_state,
                                                              const char *format, ...);

@@ -12,22 +12,35 @@ static uint64_t key_for(const Functional *f, int update, int purpose) {
                       (uint64_t)purpose);
 }
 
-// Each lane draws its part of the batch.
-static void sample(const Functional *f, Team *team, int update, Sample batch) {
-    const int first = batch.observation.rows * team->first / f->actors.members;
-    const int rows = batch.observation.rows * (team->first + team->count) / f->actors.members - first;
-    batch = (Sample){.replay = f->data.replay,
-                     .key = key_for(f, update, 0),
+static void draw(const Functional *f, Team *team, Sample batch, bool demos, int first, int end) {
+    const int rows = end - first;
+    if (rows == 0) return;
+    batch = (Sample){.replay = demos ? f->data.demos : f->data.replay,
+                     .key = batch.key,
                      .first_row = first,
                      .return_steps = (int)f->config.return_steps,
                      .gamma = (float)f->config.gamma,
-                     .recency = (float)f->config.recency,
+                     .recency = demos ? 1 : (float)f->config.recency,
                      .observation = tensor_rows(batch.observation, first, rows),
                      .action = tensor_rows(batch.action, first, rows),
                      .reward = tensor_rows(batch.reward, first, rows),
                      .discount = tensor_rows(batch.discount, first, rows),
                      .next_observation = tensor_rows(batch.next_observation, first, rows)};
     RUN(&team->work, sample, &batch);
+}
+
+// Each lane draws its members' shares of the batch. Every share has its part of the demonstrations.
+static void sample(const Functional *f, Team *team, int update, Sample batch) {
+    const double share = f->data.demos.rows ? f->config.demo_share : 0;
+    const int together = share > 0 ? 1 : team->count;
+    batch.key = key_for(f, update, 0);
+    for (int m = team->first; m < team->first + team->count; m += together) {
+        const int first = batch.observation.rows * m / f->actors.members;
+        const int end = batch.observation.rows * (m + together) / f->actors.members;
+        const int split = first + (int)(share * end) - (int)(share * first);
+        draw(f, team, batch, true, first, split);
+        draw(f, team, batch, false, split, end);
+    }
     work_sync(&team->work);
 }
 

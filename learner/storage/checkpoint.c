@@ -11,6 +11,8 @@
 
 static json_t *fixed_settings(const Config *config) {
     json_t *fixed = json_pack("{ss}", "task", config->task.name);
+    if (*config->demos) json_object_set_new(fixed, "demos", json_string(config->demos));
+    if (*config->init) json_object_set_new(fixed, "init", json_string(config->init));
     for (int i = 0; i < config->task.option_count; i++) {
         char key[sizeof config->task.options->key + 5];
         snprintf(key, sizeof key, "task.%s", config->task.options[i].key);
@@ -66,8 +68,8 @@ bool checkpoint_restore(Checkpoint *c, const Config *config, Error *error) {
     json_t *about = NULL;
     state_keep_json(c->state, "run.about", &about);
     keep_counts(c, c->state);
-    const bool ok = state_check(c->state, error) &&
-                    check_settings(json_object_get(about, "settings"), config, error) &&
+    c->settings = json_incref(json_object_get(about, "settings"));
+    const bool ok = state_check(c->state, error) && (!config || check_settings(c->settings, config, error)) &&
                     description_from_json(&c->task, json_object_get(about, "description"), error);
     json_decref(about);
     return ok;
@@ -76,6 +78,7 @@ bool checkpoint_restore(Checkpoint *c, const Config *config, Error *error) {
 void checkpoint_clear(Checkpoint *checkpoint) {
     state_destroy(&checkpoint->state);
     description_clear(&checkpoint->task);
+    json_decref(checkpoint->settings);
     *checkpoint = (Checkpoint){0};
 }
 
@@ -102,7 +105,7 @@ static bool try_one(Checkpoint *c, const char *path, const char *run, const Conf
     if (!file_read(path, SIZE_MAX, &bytes, error)) return false;
     c->state = state_decode(bytes, error);
     if (!c->state) error_prefix(error, "%s", path);
-    return c->state && checkpoint_restore(c, config, error) && check_log(c, run, config, error);
+    return c->state && checkpoint_restore(c, config, error) && (!config || check_log(c, run, config, error));
 }
 
 bool checkpoint_exists(const char *run) {

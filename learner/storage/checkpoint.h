@@ -13,7 +13,8 @@ typedef struct {
 
     // Of one that was found.
     State *state;
-    int64_t logged; // the log is sound up to this round
+    json_t *settings; // those that its run cannot change, as text
+    int64_t logged;   // the log is sound up to this round
 } Checkpoint;
 
 // Saves the first four fields, and the settings that a run cannot change.
@@ -26,6 +27,7 @@ bool checkpoint_restore(Checkpoint *checkpoint, const Config *config, Error *err
 bool checkpoint_exists(const char *run);
 
 // The newest checkpoint that is sound, and whose log is. Its `state` is NULL if the folder has none at all.
-// It logs what it passes over. The caller clears it, after a failure too.
+// With no `config`, neither its settings nor its log is looked at. It logs what it passes over. The caller
+// clears it, after a failure too.
 bool checkpoint_find(Checkpoint *checkpoint, const char *run, const Config *config, Error *error);
 void checkpoint_clear(Checkpoint *checkpoint);

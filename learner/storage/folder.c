@@ -3,6 +3,7 @@
 #include "common/bundle.h"
 #include "common/config_file.h"
 #include "common/policy_file.h"
+#include "learner/storage/demos.h"
 #include "learner/storage/lock.h"
 #include "learner/storage/metrics_file.h"
 #include "learner/storage/scribe.h"
@@ -14,7 +15,7 @@
 #include <unistd.h>
 
 // Those from SETTINGS on are there before a run has started.
-enum { POLICY, BEST, METRICS, CHECKPOINTS, JOURNAL, SETTINGS, BUNDLE, KEYS, TICKET, LOCK, FILE_COUNT };
+enum { POLICY, BEST, METRICS, CHECKPOINTS, JOURNAL, DEMOS, SETTINGS, BUNDLE, KEYS, TICKET, LOCK, FILE_COUNT };
 
 struct Folder {
     char path[MAX_RUN_PATH];
@@ -57,7 +58,7 @@ static bool check_contents(Folder *folder, bool resume, Error *error) {
 static bool claim(Folder *folder, const char *path, bool resume, Error *error) {
     const char *const names[FILE_COUNT] = {
         POLICY_FILE_NAME,      BEST_POLICY_FILE_NAME, METRICS_FILE_NAME, CHECKPOINT_SERIES.folder,
-        JOURNAL_SERIES.folder, CONFIG_FILE_NAME,      BUNDLE_FILE_NAME,  KEYS_FILE_NAME,
+        JOURNAL_SERIES.folder, DEMOS_FILE_NAME, CONFIG_FILE_NAME,      BUNDLE_FILE_NAME,  KEYS_FILE_NAME,
         TICKET_FILE_NAME,      LOCK_FILE_NAME};
     if (snprintf(folder->path, sizeof folder->path, "%s", path) >= MAX_RUN_PATH)
         return refuse(error, "path too long: %s", path);

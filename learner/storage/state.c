@@ -116,6 +116,10 @@ size_t state_length(const State *state, const char *name) {
     return (size_t)safetensors_length(&state->file, name);
 }
 
+size_t state_size(const State *state) {
+    return state->bytes.size;
+}
+
 void state_keep_bytes(State *state, const char *name, Bytes *bytes) {
     if (!state_restoring(state)) {
         state_keep(state, name, DTYPE_U8, bytes->data, bytes->size);

@@ -28,6 +28,9 @@ void state_keep_json(State *state, const char *name, json_t **json);
 // The first dimension of an array that is to be restored.
 size_t state_length(const State *state, const char *name);
 
+// The bytes of a decoded state.
+size_t state_size(const State *state);
+
 // Notes that what was restored under this name makes no sense.
 void state_reject(State *state, const char *name);
 // Whether all that was asked for was there, and nothing was rejected.

@@ -136,7 +136,9 @@ int main(int argc, char **argv) {
         relus.dense = ops.dense;
         ops.dense = watch_dense;
         compute->ops = &ops;
-        const AgentData data = {{.observations = task.observation_size, .actions = task.action_count}, scale};
+        const AgentData data = {
+            .replay = {.observations = task.observation_size, .actions = task.action_count},
+            .value_scale = scale};
         Agent *agent = agent_new(&config, &task, compute, &data, &error);
         if (agent) obey(agent, compute, &error);
         agent_destroy(&agent);

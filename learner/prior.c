@@ -1,0 +1,54 @@
+#include "learner/prior.h"
+
+#include "common/log.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static bool check_settings(const json_t *theirs, const Config *config, Error *error) {
+    static const char *const shaping[] = {
+        "members",        "actor_hidden", "critic_hidden", "sa_code",    "actor_code", "probes",
+        "encoder_layers", "encoder",      "hide_code",     "actor_norm", "bins"};
+    char its[320] = "";
+    char ours[320] = "";
+    for (int i = 0; i < COUNT(shaping); i++) {
+        char value[SETTING_TEXT_SIZE];
+        const char *was = json_string_value(json_object_get(theirs, shaping[i]));
+        config_get(config, setting_find(shaping[i]), value);
+        if (!was || strcmp(was, value) == 0) continue;
+        snprintf(its + strlen(its), sizeof its - strlen(its), " %s=%s", shaping[i], was);
+        snprintf(ours + strlen(ours), sizeof ours - strlen(ours), " %s=%s", shaping[i], value);
+    }
+    return !*its || refuse(error, "its networks have%s, but this run's have%s", its, ours);
+}
+
+static void compare_repeats(const json_t *theirs, const Config *config) {
+    char value[SETTING_TEXT_SIZE];
+    const char *was = json_string_value(json_object_get(theirs, "action_repeat"));
+    config_get(config, setting_find("action_repeat"), value);
+    if (was && strcmp(was, value) != 0)
+        log_line("warning: %s was trained with action_repeat=%s, and this run has %s", config->init, was,
+                 value);
+}
+
+bool prior_open_donor(Checkpoint *donor, const Config *config, const Description *task, Error *error) {
+    *donor = (Checkpoint){0};
+    if (!*config->init) return true;
+    struct stat status;
+    const bool is_folder = stat(config->init, &status) == 0 && S_ISDIR(status.st_mode);
+    const bool ok = (!is_folder || checkpoint_find(donor, config->init, NULL, error)) &&
+                    (donor->state || refuse(error, "it is not a run's folder with a checkpoint")) &&
+                    (!task || description_fits(&donor->task, task, error)) &&
+                    check_settings(donor->settings, config, error);
+    if (ok && task) compare_repeats(donor->settings, config);
+    if (!ok) error_prefix(error, "--init %s", config->init);
+    return ok;
+}
+
+bool prior_check(const Config *config, Importer importer, Error *error) {
+    if (*config->demos && !importer.read) return refuse(error, "this command takes no demonstrations");
+    Checkpoint donor;
+    const bool ok = prior_open_donor(&donor, config, NULL, error);
+    checkpoint_clear(&donor);
+    return ok && (!*config->demos || importer.check(config, error));
+}
