@@ -3,6 +3,7 @@
 #include "common/log.h"
 #include "export/minari.h"
 #include "export/run_log.h"
+#include "learner/storage/folder.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -108,13 +109,13 @@ static bool blame(const Config *config, Error *error) {
 
 bool import_check(const Config *config, Error *error) {
     char folder[PATH_MAX];
-    return run_log_is_run(config->demos) || minari_locate(config->demos, folder, error) ||
+    return folder_is_run(config->demos) || minari_locate(config->demos, folder, error) ||
            blame(config, error);
 }
 
 Demos *import_demos(const Config *config, const Description *task, Error *error) {
     Import import = {.demos = demos_new(task), .task = task};
-    if ((run_log_is_run(config->demos) ? from_run : from_dataset)(&import, config, error) &&
+    if ((folder_is_run(config->demos) ? from_run : from_dataset)(&import, config, error) &&
         (import.episodes > 0 || refuse(error, "it has no episodes"))) {
         log_line("demonstrations: %" PRId64 " episodes, of %" PRId64
                  " steps in all and a mean return of %.4g",

@@ -1,17 +1,10 @@
 #include "export/run_log.h"
 
-#include "common/config_file.h"
 #include "common/log.h"
 #include "learner/storage/folder.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-bool run_log_is_run(const char *folder) {
-    char path[PATH_MAX];
-    return file_join(path, folder, CONFIG_FILE_NAME, &(Error){0}) && access(path, F_OK) == 0;
-}
 
 void run_log_describe(const RunLog *log, char *text, size_t size) {
     snprintf(text, size, "What a run of fac played in training, from frame %" PRId64 " to frame %" PRId64 ".",
@@ -33,13 +26,8 @@ static bool find_first_round(RunLog *log, Error *error) {
 
 bool run_log_open(RunLog *log, const char *folder, Error *error) {
     *log = (RunLog){.folder = folder};
-    char path[PATH_MAX];
     Config config;
-    if (!run_log_is_run(folder))
-        return refuse(error, "%s is not a run's folder: it has no " CONFIG_FILE_NAME, folder);
-    if (!file_join(path, folder, CONFIG_FILE_NAME, error) || !config_file_load(&config, path, NULL, error) ||
-        !config_resolve(&config, error) || !checkpoint_find(&log->checkpoint, folder, &config, error))
-        return false;
+    if (!folder_inspect(folder, &config, &log->checkpoint, error)) return false;
     if (log->checkpoint.logged == 0) return refuse(error, "%s holds no experience", folder);
     state_destroy(&log->checkpoint.state);
     log->plan = plan_new(&config);

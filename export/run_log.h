@@ -13,8 +13,6 @@ typedef struct {
     int64_t first_round;
 } RunLog;
 
-bool run_log_is_run(const char *folder);
-
 // It logs a warning if the start of the log has been deleted. The caller clears it, after a failure too.
 bool run_log_open(RunLog *log, const char *folder, Error *error);
 void run_log_clear(RunLog *log);

@@ -237,8 +237,9 @@ def test_a_run_from_before_checkpoints_is_left_alone(fac):
     assert contents(fac.folder / "run") == before
 
 
-def test_a_stored_run_of_each_format_resumes(fac):
-    shutil.copytree(ROOT / "tests/formats/2", fac.folder / "run")
+@pytest.mark.parametrize("stored", ["2", "2-demos"])
+def test_a_stored_run_of_each_format_resumes(fac, stored):
+    shutil.copytree(ROOT / "tests/formats" / stored, fac.folder / "run")
     before = fac.metrics("run")
     fac("train", "--resume", "run", "--frames", 2 * before[-1]["frames"])
     assert fac.metrics("run")[: len(before)] == before

@@ -1,6 +1,5 @@
 #include "learner/linear/score.h"
 
-#include "common/config_file.h"
 #include "learner/linear/algebra.h"
 #include "learner/linear/moments.h"
 #include "learner/storage/folder.h"
@@ -9,7 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 struct Scorer {
     Config config;
@@ -20,13 +18,7 @@ struct Scorer {
 };
 
 static bool load(Scorer *s, const char *run, Error *error) {
-    char path[PATH_MAX];
-    if (!file_join(path, run, CONFIG_FILE_NAME, error)) return false;
-    if (access(path, F_OK) != 0)
-        return refuse(error, "%s is not a run's folder: it has no %s", run, CONFIG_FILE_NAME);
-    if (!config_file_load(&s->config, path, NULL, error) || !config_resolve(&s->config, error) ||
-        !checkpoint_find(&s->checkpoint, run, &s->config, error))
-        return false;
+    if (!folder_inspect(run, &s->config, &s->checkpoint, error)) return false;
     s->plan = plan_new(&s->config);
     if (!s->checkpoint.state || plan_iterations(&s->plan, s->checkpoint.version) == 0)
         return refuse(error, "%s has no checkpoint from after the warm-up, and so no trained critic", run);
@@ -41,7 +33,7 @@ static bool load(Scorer *s, const char *run, Error *error) {
     s->config.threads = 1;
     const Description *task = &s->checkpoint.task;
     s->compute = compute_new(&s->config, error);
-    if (s->compute) s->training = training_new(&s->config, &s->plan, task, s->compute, error);
+    if (s->compute) s->training = training_new(&s->config, &s->plan, task, NULL, s->compute, error);
     return s->training && training_restore(s->training, &s->checkpoint,
                                            (JournalOf){run, s->checkpoint.id, &s->plan, task}, error);
 }

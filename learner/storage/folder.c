@@ -30,6 +30,19 @@ struct Folder {
     Scribe *scribe;
 };
 
+bool folder_is_run(const char *path) {
+    char file[PATH_MAX];
+    return file_join(file, path, CONFIG_FILE_NAME, &(Error){0}) && access(file, F_OK) == 0;
+}
+
+bool folder_inspect(const char *path, Config *config, Checkpoint *checkpoint, Error *error) {
+    char file[PATH_MAX];
+    if (!folder_is_run(path))
+        return refuse(error, "%s is not a run's folder: it has no " CONFIG_FILE_NAME, path);
+    return file_join(file, path, CONFIG_FILE_NAME, error) && config_file_load(config, file, NULL, error) &&
+           config_resolve(config, error) && checkpoint_find(checkpoint, path, config, error);
+}
+
 static bool has(const Folder *folder, int file) {
     return lstat(folder->files[file], &(struct stat){0}) == 0;
 }

@@ -7,6 +7,11 @@
 #define CONFIG_FILE_NAME "config.yaml"
 #define BEST_POLICY_FILE_NAME "best.safetensors"
 
+bool folder_is_run(const char *path);
+// A run's settings and what checkpoint_find gives, for those who only look. The caller clears the checkpoint,
+// which starts zeroed.
+bool folder_inspect(const char *path, Config *config, Checkpoint *checkpoint, Error *error);
+
 typedef struct Folder Folder;
 
 // Makes the folder if need be, and locks it. Unless the run is to be resumed, it refuses one that holds a
