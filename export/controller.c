@@ -85,25 +85,6 @@ static void print_actions(FILE *out, const Controller *c) {
     }
 }
 
-// As an outline. Jansson limits the depth of what it has parsed.
-static void print_outline(FILE *out, json_t *json, int indent) {
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach(json, key, value) {
-        fprintf(out, "%*s%s:", indent, "", key);
-        if (json_is_object(value)) {
-            fputc('\n', out);
-            print_outline(out, value, indent + 2);
-        } else if (json_is_string(value)) {
-            fprintf(out, " %s\n", json_string_value(value));
-        } else {
-            fputc(' ', out);
-            json_dumpf(value, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
-            fputc('\n', out);
-        }
-    }
-}
-
 static char *write_manual(const Controller *c) {
     const PolicyContext *context = c->context;
     Bytes text;
@@ -119,9 +100,6 @@ static char *write_manual(const Controller *c) {
             context->description.control_period);
     print_observations(out, c);
     print_actions(out, c);
-    json_t *recipe = json_object_get(c->description, "recipe");
-    if (recipe) fputs("\nHow a robot builds the observation, and what it does with the action:\n", out);
-    print_outline(out, recipe, 2);
     fclose(out);
     return text.data;
 }

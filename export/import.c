@@ -50,7 +50,7 @@ static bool check_recording(const PolicyContext *recorded, const Config *config,
     if (fabs(its->control_period - task->control_period) > 1e-9 * task->control_period)
         return refuse(error, "its control period is %g s, and the task's is %g s", its->control_period,
                       task->control_period);
-    if (!same_task(&recorded->task, &config->task))
+    if (!same_task(&recorded->task, &config->task) || !description_equal(its, task))
         log_line(
             "warning: the demonstrations were recorded in another task, or with other options (%s). Their "
             "rewards are used as they are",

@@ -132,6 +132,28 @@ def test_the_c_file_is_its_own_header_and_its_self_test_notices_a_wrong_weight(f
     assert subprocess.run([fac.folder / "wrong"]).returncode == 1
 
 
+def test_a_users_text_stays_text_in_c(fac):
+    name, path = 'é*/ "$@%s\\n??/', "a\\\n#error ??/\n\r.yaml"
+    folder = (fac.folder / path).parent
+    folder.mkdir()
+    (folder / "m.xml").write_text(
+        '<mujoco><worldbody><body><joint name="j"/><geom size="1"/></body></worldbody>'
+        f"<actuator><motor name='{name}' joint='j' ctrlrange='-2 3'/></actuator></mujoco>"
+    )
+    task = dict(
+        model="m.xml",
+        control_period=0.01,
+        observations=dict(q="joint_position"),
+        reward=dict(one=1),
+        episode=dict(seconds=0.05),
+    )
+    (fac.folder / path).write_text(json.dumps(task))
+    fac("train", path, *SMALL, "--frames", 1, "--actors", 1, "--out", "run")
+    fac("export", "run", "--out", "policy.c")
+    _, library = open_c(fac.folder / "policy.c", 1)
+    assert ctypes.c_char_p.in_dll(library, "fac_policy_action_names").value.decode() == name
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

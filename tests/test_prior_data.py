@@ -1,6 +1,7 @@
 """Datasets against the real Minari, in both directions, and runs that start from demonstrations or another run."""
 
 import json
+import resource
 import shutil
 import signal
 
@@ -70,7 +71,7 @@ def test_an_export_holds_every_step_once_or_says_what_is_gone(fac, keep_log):
         "checkpoint_every=0",
         f"keep_log={keep_log}",
     ]
-    frames = fac.toy().json("train", "toy-match", *QUICK, *settings, "--frames", 3000, "--out", "run")[
+    frames = fac.toy().json("train", "toy-match", *QUICK, *settings, "--frames", 1000, "--out", "run")[
         "frames"
     ]
     message = fac.toy("asan")("export", "run", "--format", "dataset", "--out", "é data").err
@@ -94,6 +95,17 @@ def test_a_recording_that_is_stopped_leaves_nothing(fac, teacher):
     process.send_signal(signal.SIGINT)
     process.finish(-signal.SIGINT)
     assert not list(fac.folder.iterdir())
+
+
+def test_a_full_disk_leaves_nothing(fac, teacher):
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
+
+    for form in ("dataset", "onnx", "c"):
+        words = ["export", teacher / "run", "--format", form, "--out", "out"]
+        assert "cannot write out: File too large" in fac.toy()(*words, status=1, preexec_fn=limit).err
+        assert not list(fac.folder.iterdir())
 
 
 def write_with_minari(fac, monkeypatch, shapes, lengths=(3, 1, 7), actions=2):

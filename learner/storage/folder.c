@@ -69,10 +69,10 @@ static bool check_contents(Folder *folder, bool resume, Error *error) {
 }
 
 static bool claim(Folder *folder, const char *path, bool resume, Error *error) {
-    const char *const names[FILE_COUNT] = {
-        POLICY_FILE_NAME,      BEST_POLICY_FILE_NAME, METRICS_FILE_NAME, CHECKPOINT_SERIES.folder,
-        JOURNAL_SERIES.folder, DEMOS_FILE_NAME, CONFIG_FILE_NAME,      BUNDLE_FILE_NAME,  KEYS_FILE_NAME,
-        TICKET_FILE_NAME,      LOCK_FILE_NAME};
+    const char *const names[FILE_COUNT] = {POLICY_FILE_NAME,         BEST_POLICY_FILE_NAME, METRICS_FILE_NAME,
+                                           CHECKPOINT_SERIES.folder, JOURNAL_SERIES.folder, DEMOS_FILE_NAME,
+                                           CONFIG_FILE_NAME,         BUNDLE_FILE_NAME,      KEYS_FILE_NAME,
+                                           TICKET_FILE_NAME,         LOCK_FILE_NAME};
     if (snprintf(folder->path, sizeof folder->path, "%s", path) >= MAX_RUN_PATH)
         return refuse(error, "path too long: %s", path);
     for (int i = 0; i < FILE_COUNT; i++)
