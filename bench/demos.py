@@ -2,8 +2,8 @@
 
     python -m bench.demos DATASET [--seeds 1 2 3] [--only demos] [key=value ...]
 
-Each run is stopped at its first evaluation that reaches the return. Runs are kept under --out, and a finished one
-is not run again.
+Each run is stopped at its first evaluation that reaches the return. Runs are kept under --out,
+and a finished one is not run again.
 """
 
 import argparse

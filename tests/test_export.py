@@ -4,6 +4,7 @@ import ctypes
 import json
 import os
 import subprocess
+from xml.sax.saxutils import quoteattr
 
 import numpy as np
 import onnx
@@ -133,12 +134,12 @@ def test_the_c_file_is_its_own_header_and_its_self_test_notices_a_wrong_weight(f
 
 
 def test_a_users_text_stays_text_in_c(fac):
-    name, path = 'é*/ "$@%s\\n??/', "a\\\n#error ??/\n\r.yaml"
+    name, path = 'é*/ "$@%s??/\\\n#error', "a\n#error ??/\r#error/task.yaml"
     folder = (fac.folder / path).parent
-    folder.mkdir()
+    folder.mkdir(parents=True)
     (folder / "m.xml").write_text(
         '<mujoco><worldbody><body><joint name="j"/><geom size="1"/></body></worldbody>'
-        f"<actuator><motor name='{name}' joint='j' ctrlrange='-2 3'/></actuator></mujoco>"
+        f"<actuator><motor name={quoteattr(name)} joint='j' ctrlrange='-2 3'/></actuator></mujoco>"
     )
     task = dict(
         model="m.xml",

@@ -1,4 +1,4 @@
-"""Datasets against the real Minari, in both directions, and runs that start from demonstrations or another run."""
+"""Datasets against the real Minari, in both directions, and runs with --demos or --init."""
 
 import json
 import resource
