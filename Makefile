@@ -2,6 +2,7 @@
 # make demo   the same, then trains cheetah-run
 # make test   the same, then every test; `make test-long` runs those that take minutes, or root
 # make dist   build/fac-*.tar.gz, which runs anywhere; `make install PREFIX=DIR` installs the same files
+# make wheel  build/fac-*.whl, for pip: the same files, and the Python module
 # make video  sets up ffmpeg and a software OpenGL, for `fac eval --video`
 # make lint   the formatters' and linters' checks; `make format` applies the formatters
 # make docs   rewrites docs/all-settings.md from the settings' declarations
@@ -24,13 +25,16 @@ VERSION := $(shell cut -s -d'"' -f2 common/version.h)
 TREE := build/fac-$(VERSION)
 PREFIX ?= /usr/local
 
-.PHONY: tree dist install test-long
+.PHONY: tree dist wheel install test-long
 tree: .deps/build.done .deps/sysroot.done
 	@$(BUILD) product VARIANT=dist
 	@$(VENV)/python deploy/bundle.py build/dist $(TREE)
 
 dist: tree
 	tar --create --gzip --owner=0 --group=0 --file $(TREE)-linux-x86_64.tar.gz -C build $(notdir $(TREE))
+
+wheel: .deps/build.done
+	$(VENV)/python -m pip --disable-pip-version-check wheel --no-deps --wheel-dir build .
 
 # A program that is running keeps its old files.
 install: tree

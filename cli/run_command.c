@@ -80,6 +80,16 @@ static bool read_config(const Arguments *arguments, const char *resumed, Config 
     return task_kind(stored.task.name) != TASK_FILE || task_file_recall(&config->task, resumed, error);
 }
 
+// A resumed run keeps its task's name, though the code may have moved. A saved Python function moves with its
+// folder.
+static bool find_moved_code(const Arguments *arguments, const char *resumed, TaskSpec *task, bool has_actors, Error *error) {
+    const char *name = arguments->operands[0];
+    char saved[PATH_MAX];
+    if (!file_join(saved, resumed, SAVED_ENVIRONMENT_NAME, error)) return false;
+    if (!name) name = task_kind(task->name) == TASK_PICKLE && access(saved, F_OK) == 0 ? saved : task->name;
+    return task_spec_permit(task, name, error) && (!has_actors || trial_run(task, error));
+}
+
 static bool read_job(const Arguments *arguments, bool has_actors, Job *job, Error *error) {
     const char *out = arguments_get(arguments, "out");
     const char *resumed = arguments_get(arguments, "resume");
@@ -97,9 +107,10 @@ static bool read_job(const Arguments *arguments, bool has_actors, Job *job, Erro
     const char *name = arguments->operands[0] ? arguments->operands[0] : config->task.name;
     if (!*name) return refuse(error, "name a task, as in: %s", arguments->command->example);
     const bool recalled = config->task.bundle != NULL;
-    if (!run_command_task(config, name, has_actors, error) ||
-        (config->task.bundle && !recalled && !take_recommended(arguments, config, error)))
-        return false;
+    const bool resumes_code = resumed && checkpoint_exists(resumed) && task_is_code(config->task.name);
+    const bool found = resumes_code ? find_moved_code(arguments, resumed, &config->task, has_actors, error)
+                                    : run_command_task(config, name, has_actors, error);
+    if (!found || (config->task.bundle && !recalled && !take_recommended(arguments, config, error))) return false;
     job->actors = has_actors ? min_of(min_of(config->envs, system_cores()), MAX_ACTORS) : 0;
     return arguments_integer(arguments, "actors", 1, MAX_ACTORS, &job->actors, error);
 }

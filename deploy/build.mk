@@ -72,7 +72,11 @@ $(OUT)/bin/fac: $(call objects,$(CLI)) $(OUT)/libfac.a | $(OUT)/share
 	$(LINK)
 
 # For a task in Python, lib/fac/python/fac/_host.py runs the program as this library.
-product: $(OUT)/lib/libfac.so $(patsubst %,$(OUT)/lib/fac/%,$(wildcard python/fac/*.py python/fac/py.typed))
+product: $(OUT)/lib/libfac.so $(OUT)/include $(patsubst %,$(OUT)/lib/fac/%,$(wildcard python/fac/*.py python/fac/py.typed))
+
+$(OUT)/include:
+	mkdir -p $(@D)
+	ln -sfnr include $@
 
 $(OUT)/lib/libfac.so: $(call objects,$(CLI)) $(OUT)/libfac.a
 	mkdir -p $(@D)

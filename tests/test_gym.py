@@ -112,3 +112,10 @@ def test_an_exception_shows_its_trace_and_costs_its_episode(fac, flaw, shown):
 def test_an_observation_of_the_wrong_size_is_not_broadcast(fac):
     log = fac("train", ODD, "--actors=1", "task.flaw=shrinks", *QUICK, status=1).err
     assert "has 1 values, and should have 2" in log
+
+
+def test_a_crash_shows_pythons_trace_and_costs_its_episode(fac):
+    log = fac("train", ODD, "--out=run", "--frames=800", "--actors=1", "task.flaw=crashes", *QUICK).err
+    assert "Segmentation fault" in log and "in break_down" in log
+    last = fac.metrics("run")[-1]
+    assert 0 < last["episodes_faulted"] < last["episodes"] / 20 and last["episodes_lost"] == 0

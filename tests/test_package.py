@@ -206,3 +206,14 @@ def test_the_packages_structures_are_the_headers(tmp_path):
     includes = [f"#include <{name}>" for name in ("stddef.h", "fac/plugin.h", "common/error.h")]
     (tmp_path / "layout.c").write_text("\n".join(includes + [f'_Static_assert({c}, "{c}");' for c in checks]))
     assert build_plugin(tmp_path / "layout.c", tmp_path / "layout.so").exists()
+
+
+def test_a_run_that_keeps_failing_resumes_with_a_mended_function_after_a_move(fac):
+    with pytest.raises(RuntimeError, match="the lever came off"):
+        package.train(lambda: Odd(flaw="keeps_raising"), out="run", frames=3000, **SETTINGS)
+    saved = (fac.folder / "run").rename("moved") / "environment.pickle"
+    before = saved.read_bytes()
+    with pytest.raises(ValueError, match="gamma"):
+        package.train(Odd, resume="moved", gamma=0.5)
+    assert saved.read_bytes() == before
+    assert package.train(Odd, resume="moved", actors=1).frames >= 3000

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from tests.support.plugins import EXAMPLE, ODD, QUICK, build_plugin
+from tests.support.product import ENVIRONMENT
 
 
 @pytest.fixture(scope="module")
@@ -140,3 +141,19 @@ def test_a_failed_step_costs_its_episode(fac):
     last = fac.metrics("run")[-1]
     assert "the lever came off" in run.err
     assert 0 < last["episodes_faulted"] < last["episodes"] / 20
+
+
+def test_a_crash_shows_its_trace_and_costs_its_episode(fac):
+    run = fac("train", "odd.so", "--out=run", "--frames=1500", "--actors=1", "task.flaw=crashes", *QUICK)
+    last = fac.metrics("run")[-1]
+    assert "odd.so(" in run.err and "Segmentation fault" in run.err
+    assert 0 < last["episodes_faulted"] < last["episodes"] / 20 and last["episodes_lost"] == 0
+
+
+@pytest.mark.parametrize("flaw", ["keeps_failing", "keeps_crashing"])
+def test_a_plugin_that_stays_broken_stops_the_run_until_it_is_mended(fac, flaw):
+    fac("train", "odd.so", "--out=run", "--frames=5000", "--actors=1", f"task.flaw={flaw}", *QUICK, status=1)
+    (fac.folder / "odd.so").rename(fac.folder / "mended.so")
+    assert "No such file" in fac("train", "--resume=run", status=2).err
+    resumed = fac("train", "mended.so", "--resume=run", "--actors=1", env=ENVIRONMENT | {"ODD_MENDED": "1"})
+    assert "resuming" in resumed.err and fac.metrics("run")[-1]["frames"] >= 5000

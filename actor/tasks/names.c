@@ -103,7 +103,7 @@ bool task_spec_permit(TaskSpec *spec, const char *typed, Error *error) {
     const bool by_name = kind == TASK_BUILT_IN || kind == TASK_GYM;
     if (kind != task_kind(spec->name) ||
         (by_name && strcmp(after_last(own.name, ':'), after_last(spec->name, ':')) != 0))
-        return refuse(error, "the run's task is %s, and this actor's --task is %s", spec->name, typed);
+        return refuse(error, "the run's task is %s, and %s is another", spec->name, typed);
     memcpy(spec->code, own.code, sizeof spec->code);
     return true;
 }

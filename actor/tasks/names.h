@@ -11,6 +11,8 @@ typedef enum {
     TASK_PICKLE,   // environment.pickle, which Python's fac.train writes
 } TaskKind;
 
+#define SAVED_ENVIRONMENT_NAME "environment.pickle"
+
 TaskKind task_kind(const char *name);
 
 // Such a task is made only from TaskSpec.code.
@@ -21,7 +23,8 @@ bool task_is_python(const char *name);
 // any directory. Nothing is loaded, so the code need not be on this machine.
 bool task_spec_choose(TaskSpec *spec, const char *typed, Error *error);
 
-// For an actor: permits the code that its user named, if that can be the run's task `spec->name`.
+// For a run that exists: permits the code that this process's user named, if that can be the run's task
+// `spec->name`.
 bool task_spec_permit(TaskSpec *spec, const char *typed, Error *error);
 
 // Permits a plain gym:ID, which can only select among environments that are already registered.
