@@ -151,7 +151,9 @@ static bool play_piece(Stream *stream, Buffer *buffer, const Fac__Play *play, co
         if (!player_step(player, action, error)) return false;
         record_step(stream, buffer, action);
         stream->step++;
-        stream->faults_in_a_row = 0;
+        if (stream->step == position->step_limit && player->end == EPISODE_OPEN)
+            player->end = EPISODE_TRUNCATED;
+        if (player->end != EPISODE_OPEN || stream->step >= SOUND_STEPS) stream->faults_in_a_row = 0;
     }
     if (player->end != EPISODE_OPEN)
         end_episode(stream, &buffer->piece,

@@ -5,8 +5,8 @@
 #include "common/policy.h"
 #include "proto/codec.h"
 
-// A stream gives up after this many episodes in a row that fail before their first step is done.
-enum { MAX_FAULTS_IN_A_ROW = 20 };
+// A stream gives up after so many episodes in a row that fail, each before SOUND_STEPS.
+enum { MAX_FAULTS_IN_A_ROW = 20, SOUND_STEPS = 1000 };
 
 typedef struct Stream Stream;
 

@@ -21,9 +21,10 @@
 
 bool run_command_task(Config *config, const char *name, bool has_actors, Error *error) {
     if (!task_spec_choose(&config->task, name, error)) return false;
-    if (task_kind(config->task.name) != TASK_BUILT_IN && !config->action_repeat_given)
-        config->action_repeat = 1;
     TaskSpec *task = &config->task;
+    if (task_kind(task->name) != TASK_BUILT_IN && !config_set_default(config, "action_repeat", "1", error))
+        return false;
+    if (task_is_code(task->name) && !config_set_default(config, "short_episodes", "50", error)) return false;
     if (task_kind(task->name) == TASK_FILE && !task->bundle) {
         task->bundle = task_file_gather(task, error);
         if (!task->bundle) return false;
@@ -82,7 +83,8 @@ static bool read_config(const Arguments *arguments, const char *resumed, Config 
 
 // A resumed run keeps its task's name, though the code may have moved. A saved Python function moves with its
 // folder.
-static bool find_moved_code(const Arguments *arguments, const char *resumed, TaskSpec *task, bool has_actors, Error *error) {
+static bool find_moved_code(const Arguments *arguments, const char *resumed, TaskSpec *task, bool has_actors,
+                            Error *error) {
     const char *name = arguments->operands[0];
     char saved[PATH_MAX];
     if (!file_join(saved, resumed, SAVED_ENVIRONMENT_NAME, error)) return false;
@@ -110,7 +112,8 @@ static bool read_job(const Arguments *arguments, bool has_actors, Job *job, Erro
     const bool resumes_code = resumed && checkpoint_exists(resumed) && task_is_code(config->task.name);
     const bool found = resumes_code ? find_moved_code(arguments, resumed, &config->task, has_actors, error)
                                     : run_command_task(config, name, has_actors, error);
-    if (!found || (config->task.bundle && !recalled && !take_recommended(arguments, config, error))) return false;
+    if (!found || (config->task.bundle && !recalled && !take_recommended(arguments, config, error)))
+        return false;
     job->actors = has_actors ? min_of(min_of(config->envs, system_cores()), MAX_ACTORS) : 0;
     return arguments_integer(arguments, "actors", 1, MAX_ACTORS, &job->actors, error);
 }

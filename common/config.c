@@ -18,6 +18,7 @@ const Setting settings[] = {
 #include "common/settings.def"
 };
 const int setting_count = COUNT(settings);
+_Static_assert(COUNT(settings) <= MAX_SETTINGS, "Config.given is too short");
 
 // Where each preset differs from `default`.
 static const struct {
@@ -27,6 +28,7 @@ static const struct {
     {"paper", "action_repeat", "1"},
     {"paper", "steps_per_iteration", "0"},
     {"paper", "round_iterations", "10"},
+    {"paper", "short_episodes", "0"},
     {"paper", "noise", "0"},
     {"paper", "replay_size", "100000"},
     {"paper", "recency", "1"},
@@ -129,7 +131,7 @@ bool config_set(Config *config, const char *key, const char *value, Error *error
     if (text_same_name(key, "task")) return task_spec_set_name(&config->task, value, error);
     if (strncasecmp(key, "task.", 5) == 0) return task_spec_set_option(&config->task, key + 5, value, error);
     const Setting *setting = setting_find(key);
-    if (setting && setting->offset == offsetof(Config, action_repeat)) config->action_repeat_given = true;
+    if (setting) config->given[setting - settings] = true;
     if (setting) return parse(config, setting, value, error);
 
     Nearest nearest = {.typed = key};
@@ -139,6 +141,11 @@ bool config_set(Config *config, const char *key, const char *value, Error *error
     for (int i = 0; i < setting_count; i++) nearest_offer(&nearest, settings[i].name);
     return refuse(error, "unknown setting '%s'; the nearest is '%s' (`fac train --help` lists them)", key,
                   nearest.best);
+}
+
+bool config_set_default(Config *config, const char *key, const char *value, Error *error) {
+    const Setting *setting = setting_find(key);
+    return (setting && config->given[setting - settings]) || config_set(config, key, value, error);
 }
 
 bool config_from_preset(Config *config, const char *preset, Error *error) {

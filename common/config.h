@@ -15,6 +15,7 @@ enum { PRECISION_AUTO, PRECISION_FP32, PRECISION_BF16 };
 enum { ISA_AUTO, ISA_PORTABLE, ISA_AVX2, ISA_AVX512 };
 
 enum {
+    MAX_SETTINGS = 128,
     MAX_TASK_OPTIONS = 32,
     MAX_LAG = 8,
     MAX_MEMBERS = 64,
@@ -49,7 +50,7 @@ typedef struct {
 #undef CHOICE
     TaskSpec task;
     char demos[256], init[256]; // paths as they were typed, or empty; only a run's start reads them
-    bool action_repeat_given;   // the default is for the built-in tasks only
+    bool given[MAX_SETTINGS];   // by a preset, a file or the command line; in the order of `settings`
 } Config;
 
 typedef enum { SETTING_INTEGER, SETTING_REAL, SETTING_SWITCH, SETTING_CHOICE } SettingType;
@@ -77,6 +78,9 @@ bool config_from_preset(Config *config, const char *preset, Error *error);
 
 // Sets a setting, `task`, `task.KEY`, `demos` or `init` from text.
 bool config_set(Config *config, const char *key, const char *value, Error *error);
+
+// Sets a setting that nothing has set yet.
+bool config_set_default(Config *config, const char *key, const char *value, Error *error);
 
 // Checks the settings against each other, and fills in those that follow from the rest.
 bool config_resolve(Config *config, Error *error);

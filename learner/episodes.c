@@ -10,7 +10,8 @@ typedef struct {
 
 typedef struct {
     Totals totals;
-    double weight; // the sum of gamma^k over the states from which the next reward is reached
+    double weight;     // the sum of gamma^k over the states from which the next reward is reached
+    bool may_be_short; // so its totals say nothing of the task's episodes
 } OpenEpisode;
 
 struct Episodes {
@@ -25,12 +26,13 @@ struct Episodes {
     double ended_count, discounted, steps;
 };
 
-Episodes *episodes_new(const Description *task, int streams, double gamma) {
+Episodes *episodes_new(const Description *task, const Plan *plan, double gamma) {
     Episodes *episodes = memory_new(1, sizeof *episodes);
     *episodes = (Episodes){.task = task,
-                           .streams = streams,
+                           .streams = plan->streams,
                            .gamma = gamma,
-                           .open = memory_new((size_t)streams, sizeof(OpenEpisode))};
+                           .open = memory_new((size_t)plan->streams, sizeof(OpenEpisode))};
+    for (int s = 0; s < plan->streams; s++) episodes->open[s].may_be_short = plan_step_limit(plan, s, 0) > 0;
     return episodes;
 }
 
@@ -77,8 +79,10 @@ static void follow(Episodes *e, OpenEpisode *open, const Fac__Piece *piece) {
     e->faults += piece->end == FAC__PIECE__END__FAULT;
     e->lost += piece->end == FAC__PIECE__END__LOST;
     if (piece->end == FAC__PIECE__END__TERMINATED) open->weight = 0;
-    if (piece->end == FAC__PIECE__END__TERMINATED || piece->end == FAC__PIECE__END__TRUNCATED) {
-        e->finished++;
+    const bool finished =
+        piece->end == FAC__PIECE__END__TERMINATED || piece->end == FAC__PIECE__END__TRUNCATED;
+    e->finished += finished;
+    if (finished && !open->may_be_short) {
         e->ended_count++;
         e->ended.steps += open->totals.steps;
         e->ended.reward += open->totals.reward;

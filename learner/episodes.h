@@ -2,13 +2,14 @@
 #pragma once
 
 #include "common/description.h"
+#include "learner/plan.h"
 #include "learner/round.h"
 #include "learner/storage/state.h"
 
 typedef struct Episodes Episodes;
 
 // It keeps `task`.
-Episodes *episodes_new(const Description *task, int streams, double gamma);
+Episodes *episodes_new(const Description *task, const Plan *plan, double gamma);
 void episodes_destroy(Episodes **episodes);
 void episodes_keep(Episodes *episodes, State *state);
 void episodes_add(Episodes *episodes, const Round *round);

@@ -155,8 +155,10 @@ static void order_play(Exchange *x, const Order *order) {
     play.frames = plan_frames(plan, order->round);
     play.positions = x->position_list;
     play.n_positions = (size_t)order->stream_count;
-    for (int i = 0; i < order->stream_count; i++)
+    for (int i = 0; i < order->stream_count; i++) {
         x->positions[i] = ledger_position(x->with.ledger, order->streams[i].stream, order->streams[i].moved);
+        x->positions[i].step_limit = plan_step_limit(plan, order->streams[i].stream, order->round);
+    }
     if (!play.warmup) broadcast_deliver(x->with.broadcast, x->with.server, order->actor, order->version);
     server_send(x->with.server, order->actor, MESSAGE(PLAY, play, &play));
 }

@@ -7,6 +7,7 @@ Plan plan_new(const Config *config) {
                  .lag = (int)config->lag,
                  .members = (int)config->members,
                  .eval_episodes = (int)config->eval_episodes,
+                 .short_episodes = config->short_episodes,
                  .eval_every = config->eval_every,
                  .log_every = config->log_every,
                  .policy_every = config->policy_every,
@@ -37,6 +38,15 @@ int64_t plan_version(const Plan *plan, int64_t round) {
 
 int64_t plan_replay_start(const Plan *plan, int64_t version) {
     return max_of(version - plan->replay_rounds, 0);
+}
+
+// Where nothing ends an episode early, a body that falls over spends the rest of it there. Replay then holds
+// little else, and the policy learns to get along on its back. Frequent fresh starts keep the upright states
+// in view.
+int64_t plan_step_limit(const Plan *plan, int stream, int64_t round) {
+    enum { WHOLE_EVERY = 4, GROWS_AFTER_EPISODES = 2000 };
+    if (plan->short_episodes == 0 || stream % WHOLE_EVERY == 0) return 0;
+    return max_of(plan->short_episodes, round * plan->segment_steps * plan->streams / GROWS_AFTER_EPISODES);
 }
 
 static bool reaches_multiple(const Plan *plan, int64_t version, int64_t frames) {

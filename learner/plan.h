@@ -9,6 +9,7 @@ typedef struct {
     int lag;
     int members, eval_episodes;
     int64_t segment_steps;
+    int64_t short_episodes;
     int64_t round_frames;
     int64_t warmup_rounds, rounds;
     int64_t random_rounds; // those of the warm-up, unless the run starts with a trained policy
@@ -29,6 +30,10 @@ int64_t plan_version(const Plan *plan, int64_t round);
 
 // The first round that a version's replay can hold anything of.
 int64_t plan_replay_start(const Plan *plan, int64_t version);
+
+// The time limit that a stream has in a round beside the task's own, in steps; or 0. A stream has one in
+// every round, or in none.
+int64_t plan_step_limit(const Plan *plan, int stream, int64_t round);
 
 bool plan_keeps_policy(const Plan *plan, int64_t version);
 bool plan_evaluates(const Plan *plan, int64_t version);

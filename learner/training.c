@@ -25,7 +25,7 @@ Training *training_new(const Config *config, const Plan *plan, const Description
     Training *t = memory_new(1, sizeof *t);
     t->plan = plan;
     t->compute = compute;
-    t->episodes = episodes_new(task, plan->streams, config->gamma);
+    t->episodes = episodes_new(task, plan, config->gamma);
     t->experience = experience_new(config, task, compute, error);
     if (t->experience && (!demos || experience_hold_demos(t->experience, demos, task, error)))
         t->agent = agent_new(config, task, compute, &t->experience->data, error);

@@ -32,6 +32,7 @@ def test_the_example_learns(fac):
     fac("train", "./puck.so", "--out=run", "--frames=60k", "--actors=1", *QUICK)
     first, *_, last = fac.metrics("run")
     assert first["eval_return"] < 15 and last["eval_return"] > 60
+    assert last["episode_steps"] > 90  # the short episodes are left out
     assert last["task/seconds_near"] > 1 and last["task/fell"] < 0.1
     assert fac.json("eval", "run", "--task", "puck.so")["mean"] > 60
 
@@ -47,6 +48,7 @@ def test_the_action_repeat_is_1_unless_asked_for(fac):
     for run, (words, repeat) in enumerate(cases):
         fac("train", *words.split(), f"--out={run}", "--frames=1", "--actors=1", "threads=1")
         assert settings(fac, str(run))["action_repeat"] == repeat
+        assert settings(fac, str(run))["short_episodes"] == (50 if "puck" in words else 0)
 
 
 def test_a_plugin_gets_its_reset_and_keeps_the_two_ends_apart(fac):

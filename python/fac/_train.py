@@ -19,7 +19,7 @@ from ._source import Maker, pack
 PathName = str | os.PathLike[str]
 
 ENVIRONMENT_FILE = "environment.pickle"
-OPTIONS = "out", "resume", "actors", "frames", "config", "demos"  # of `fac train`; the rest are settings
+OPTIONS = "out", "resume", "actors", "config"  # of `fac train`; the rest are settings
 
 # Starts a program that gets SIGTERM if its parent dies. Popen's preexec_fn is unsafe beside threads.
 WITH_PARENT = "import ctypes, os, sys; ctypes.CDLL(None).prctl(1, 15); os.execv(sys.argv[1], sys.argv[1:])"
@@ -142,7 +142,7 @@ def train(
     if make_env is None:
         return load(run(words))
     if isinstance(make_env, str | os.PathLike):
-        return load(run([f"task={os.fsdecode(make_env)}", *words]))
+        return load(run([os.fsdecode(make_env), *words]))
     if not callable(make_env):
         raise TypeError(
             "fac.train needs a function that makes the environment, such as lambda: gymnasium.make(ID)"

@@ -74,7 +74,7 @@ static bool step(void *environment, const double *action, FacFrame *frame, FacEr
     // Broken until someone sets ODD_MENDED.
     const bool worn_out = odd->reset.frames > 2000 && !getenv("ODD_MENDED");
     if ((has(odd, "crashes") && unlucky) || (has(odd, "keeps_crashing") && worn_out)) raise(SIGSEGV);
-    if ((has(odd, "fails") && unlucky) || (has(odd, "keeps_failing") && worn_out)) {
+    if ((has(odd, "fails") && unlucky) || (has(odd, "keeps_failing") && worn_out && odd->steps == 3)) {
         snprintf(error->message, sizeof error->message, "the lever came off");
         return false;
     }

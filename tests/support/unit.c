@@ -96,7 +96,8 @@ Fac__Segment *rig_segment(Rig *rig, int stream, const Policy *policy, Error *err
     play.version = plan_version(&rig->plan, rig->rounds);
     play.steps = (int32_t)rig->plan.segment_steps;
     play.frames = plan_frames(&rig->plan, rig->rounds);
-    const Fac__Position position = ledger_position(rig->ledger, stream, rig->moved[stream]);
+    Fac__Position position = ledger_position(rig->ledger, stream, rig->moved[stream]);
+    position.step_limit = plan_step_limit(&rig->plan, stream, rig->rounds);
     rig->moved[stream] = false;
     return stream_play(rig->streams[stream], &play, &position, policy, error);
 }

@@ -34,8 +34,8 @@ static void assert_same_segment(const Fac__Segment *a, const Fac__Segment *b) {
 
 TEST(a_stream_that_moves_plays_the_same) {
     Policy *policy = constant_policy(3, 2, -0.5F, 0.5F, 0.3);
-    Rig *staying = rig_new(MATCH "task.length=37 task.faults=0.01");
-    Rig *moving = rig_new(MATCH "task.length=37 task.faults=0.01");
+    Rig *staying = rig_new(MATCH "task.length=37 task.faults=0.01 short_episodes=21");
+    Rig *moving = rig_new(MATCH "task.length=37 task.faults=0.01 short_episodes=21");
     uint64_t seed = 1;
     for (int round = 0; round < 100; round++) {
         rig_move(moving, pick(&seed, 0, 3));
@@ -133,6 +133,24 @@ TEST(neighbouring_seeds_share_no_episode) {
         seen[i] = (uint32_t)exploration_seed(&exploration);
         for (int j = 0; j < i; j++) assert_int_not_equal(seen[i], seen[j]);
     }
+}
+
+TEST(short_episodes_end_as_time_limits_do_and_grow) {
+    Rig *rig = rig_new(MATCH "task.length=37 short_episodes=5");
+    int64_t lengths[4] = {0};
+    for (int round = 0; round < 500; round++) {
+        const Round *got = rig_round(rig, NULL);
+        for (int s = 0; s < 4; s++) {
+            const Fac__Piece *piece = got->segments[s]->pieces[0];
+            if (piece->end == FAC__PIECE__END__OPEN) continue;
+            assert_int_equal(piece->end, FAC__PIECE__END__TRUNCATED);
+            lengths[s] = piece->first_step + (int64_t)piece->n_rewards;
+            if (round < 300) assert_int_equal(lengths[s], s == 0 ? 37 : 5);
+        }
+    }
+    assert_int_equal(lengths[0], 37);
+    assert_int_equal(lengths[3], 7); // after nearly 16,000 steps
+    rig_destroy(&rig);
 }
 
 TEST(a_task_that_always_fails_stops_its_stream) {
