@@ -62,8 +62,8 @@ static bool read_curves(const Arguments *arguments, const Request *request, Read
     Curves *curves = &reading->curves;
     if (!reading_finish(reading, error) || (tasks && !curves_keep_tasks(curves, tasks, error))) return false;
     for (Curve *curve = curves->items; curve < curves->items + curves->count; curve++) {
-        curve_cut(curve, request->until);
         if (request->smooth > 1) curve_smooth(curve, (size_t)request->smooth);
+        curve_cut(curve, request->until);
     }
     curves_prune(curves);
     return curves->count > 0 || refuse(error, "--until %g is before every point", request->until);
@@ -150,7 +150,7 @@ const Command plot_command = {
                  false},
                 {"tasks", "A,B", "only these tasks, in this order", false},
                 {"by", "KEY,KEY", "the settings that tell curves apart (default: those that differ)", false},
-                {"until", "X", "leave out what comes after X, in the table too", false},
+                {"until", "X", "end every curve at X, in the table too", false},
                 {"smooth", "N", "replace each point by the mean of the last N, in the table too", false},
                 {"band", BAND_CHOICES, "around the mean over seeds (default: ci, the 95% bootstrap interval)",
                  false},

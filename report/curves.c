@@ -108,8 +108,34 @@ bool curve_append(Curve *curve, Point point) {
     return true;
 }
 
+size_t curve_first_from(const Curve *curve, double x) {
+    size_t low = 0;
+    for (size_t high = curve->count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (curve->points[middle].x < x)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool curve_value(const Curve *curve, double x, double *y) {
+    const size_t at = curve_first_from(curve, x);
+    if (at == curve->count || (at == 0 && curve->points[0].x > x)) return false;
+    const Point after = curve->points[at];
+    *y = after.y;
+    if (after.x == x) return true;
+    const Point before = curve->points[at - 1];
+    *y = before.y + (after.y - before.y) * ((x - before.x) / (after.x - before.x));
+    return true;
+}
+
 void curve_cut(Curve *curve, double x) {
-    while (curve->count > 0 && curve->points[curve->count - 1].x > x) curve->count--;
+    Point end = {x, 0};
+    const bool reaches = curve_value(curve, x, &end.y);
+    curve->count = curve_first_from(curve, x);
+    if (reaches) curve_append(curve, end);
 }
 
 // A window spans two blocks of its own length: it is the tail of one and the head of the next. Nothing is

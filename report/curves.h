@@ -39,7 +39,12 @@ void curves_clear(Curves *curves);
 
 // False, with nothing added, if the point is not finite or is beyond MAX_MAGNITUDE.
 bool curve_append(Curve *curve, Point point);
-// Drops the points after `x`.
+// The index of the first point at or after `x`.
+size_t curve_first_from(const Curve *curve, double x);
+// By linear interpolation. False outside the curve.
+bool curve_value(const Curve *curve, double x, double *y);
+// Ends the curve at `x`, if it goes further. Evaluations fall a little after round numbers, so it
+// interpolates.
 void curve_cut(Curve *curve, double x);
 // Replaces each point by the mean of the last `window` points.
 void curve_smooth(Curve *curve, size_t window);

@@ -95,7 +95,10 @@ bool read_run(Reading *reading, const char *folder, const char *label, Error *er
         return false;
     char seed[SETTING_TEXT_SIZE];
     config_get(&config, setting_find("seed"), seed);
-    Curve *curve = curves_add(&reading->curves, folder, label ? label : "", config.task.name, seed);
+    // A task's file lies elsewhere on each machine, and for Python's fac.train in each run's own folder.
+    const char *slash = strrchr(config.task.name, '/');
+    Curve *curve =
+        curves_add(&reading->curves, folder, label ? label : "", slash ? slash + 1 : config.task.name, seed);
     add_settings(curve, &config);
     const bool ok = read_lines(reading, curve, path, bytes, error);
     free(bytes.data);

@@ -1,31 +1,17 @@
 #include "report/trace.h"
 
 #include "common/memory.h"
-#include "common/numbers.h"
 
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 // A lone curve costs no bootstrap, so it can keep more of its detail.
 enum { MOST_SAMPLES = 400, MOST_SAMPLES_ALONE = 2000, RESAMPLES = 1000 };
 
-// The index of the first point at or after `x`.
-static size_t first_from(const Curve *curve, double x) {
-    size_t low = 0;
-    for (size_t high = curve->count; low < high;) {
-        const size_t middle = (low + high) / 2;
-        if (curve->points[middle].x < x)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static double next_x(const Group *group, double from) {
     double next = INFINITY;
     for (int i = 0; i < group->count; i++) {
-        const size_t at = first_from(group->curves[i], from);
+        const size_t at = curve_first_from(group->curves[i], from);
         if (at < group->curves[i]->count) next = fmin(next, group->curves[i]->points[at].x);
     }
     return next;
@@ -53,17 +39,6 @@ static int place_samples(Sample *samples, int most, const Group *group, bool log
     return most;
 }
 
-static bool value_at(const Curve *curve, double x, double *y) {
-    const size_t at = first_from(curve, x);
-    if (at == curve->count || (at == 0 && curve->points[0].x > x)) return false;
-    const Point after = curve->points[at];
-    *y = after.y;
-    if (after.x == x) return true;
-    const Point before = curve->points[at - 1];
-    *y = before.y + (after.y - before.y) * ((x - before.x) / (after.x - before.x));
-    return true;
-}
-
 Trace trace_group(const Group *group, Band band, bool log_x) {
     const int most = group->count == 1 ? MOST_SAMPLES_ALONE : MOST_SAMPLES;
     Trace trace = {memory_new((size_t)most, sizeof(Sample)), 0};
@@ -73,7 +48,7 @@ Trace trace_group(const Group *group, Band band, bool log_x) {
     for (int s = 0; s < placed; s++) {
         const double x = trace.samples[s].x;
         int runs = 0;
-        for (int i = 0; i < group->count; i++) runs += value_at(group->curves[i], x, &values[runs]);
+        for (int i = 0; i < group->count; i++) runs += curve_value(group->curves[i], x, &values[runs]);
         if (runs > 0)
             trace.samples[trace.count++] =
                 (Sample){x, statistics_mean(values, runs, band, scratch, RESAMPLES), runs};

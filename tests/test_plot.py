@@ -237,6 +237,13 @@ def test_smoothing_and_cutting(fac):
     assert list(y) == pytest.approx([np.mean(values[max(i - 3, 0) : i + 1]) for i in range(26)])
 
 
+def test_until_interpolates_since_evaluations_fall_after_round_numbers(fac):
+    make_run(fac, "r/long", [0, 10, 30], task="/a/robot.yaml", seed=1)
+    make_run(fac, "r/short", [0, 5], task="/b/robot.yaml", seed=2)
+    [row] = fac.json("plot", "r", "--until", 1900)["scores"]
+    assert (row["task"], row["at"], row["values"]) == ("robot.yaml", [1900, 1000], [28, 5])
+
+
 def test_a_run_that_is_cut_anywhere_plots(fac):
     shutil.copytree(STORED, fac.folder / "r/cut")
     make_run(fac, "r/just-started", [], task="cartpole-swingup")
