@@ -120,6 +120,8 @@ const Command sweep_command = {
                 {"frames", "N", "the same as frames=N; raise it to extend the runs", true},
                 {"preset", "NAME", "the same as preset=NAME", true},
                 {"device", "DEVICE", "the same as device=DEVICE", true},
+                {"demos", "PATH", "the same as demos=PATH", true},
+                {"init", "DIR", "the same as init=DIR", true},
                 {"config", "FILE", "settings in YAML, for every run", false},
                 JSON_OPTION},
     .assigns = ASSIGNS_SETTINGS,

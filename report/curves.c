@@ -63,6 +63,23 @@ void curves_prune(Curves *curves) {
     curves->count = kept;
 }
 
+void curves_shorten_tasks(Curves *curves) {
+    json_t *owners = json_object(); // of each ending: its task, or "" if there are several
+    for (const Curve *curve = curves->items; curve < curves->items + curves->count; curve++)
+        for (const char *slash = strchr(curve->task, '/'); slash; slash = strchr(slash + 1, '/')) {
+            const char *owner = json_string_value(json_object_get(owners, slash));
+            const bool shared = owner && strcmp(owner, curve->task) != 0;
+            json_object_set_new(owners, slash, json_string(shared ? "" : curve->task));
+        }
+    for (Curve *curve = curves->items; curve < curves->items + curves->count; curve++) {
+        const char *ending = curve->task;
+        for (const char *slash = strchr(curve->task, '/'); slash; slash = strchr(slash + 1, '/'))
+            if (json_string_length(json_object_get(owners, slash)) > 0) ending = slash + 1;
+        if (*curve->task == '/') memmove(curve->task, ending, strlen(ending) + 1);
+    }
+    json_decref(owners);
+}
+
 // Appends a task's curves to `kept`, and leaves them all zero in `curves`.
 static size_t move_task(Curves *curves, const char *task, Curves *kept) {
     const size_t before = kept->count;

@@ -33,6 +33,8 @@ typedef struct {
 Curve *curves_add(Curves *curves, const char *source, const char *label, const char *task, const char *seed);
 // Removes the curves that have no points.
 void curves_prune(Curves *curves);
+// Cuts each task that is a path to its shortest ending that no other task has.
+void curves_shorten_tasks(Curves *curves);
 // Keeps the tasks of a list with commas, in its order, and then the curves that name no task.
 bool curves_keep_tasks(Curves *curves, const char *list, Error *error);
 void curves_clear(Curves *curves);

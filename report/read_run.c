@@ -95,10 +95,9 @@ bool read_run(Reading *reading, const char *folder, const char *label, Error *er
         return false;
     char seed[SETTING_TEXT_SIZE];
     config_get(&config, setting_find("seed"), seed);
-    // A task's file lies elsewhere on each machine, and for Python's fac.train in each run's own folder.
-    const char *slash = strrchr(config.task.name, '/');
-    Curve *curve =
-        curves_add(&reading->curves, folder, label ? label : "", slash ? slash + 1 : config.task.name, seed);
+    // Python's fac.train leaves the environment in each run's own folder.
+    const char *task = file_has_ending(config.task.name, ".pickle") ? "Python environment" : config.task.name;
+    Curve *curve = curves_add(&reading->curves, folder, label ? label : "", task, seed);
     add_settings(curve, &config);
     const bool ok = read_lines(reading, curve, path, bytes, error);
     free(bytes.data);

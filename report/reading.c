@@ -175,6 +175,7 @@ bool reading_finish(Reading *reading, Error *error) {
         has_points = false;
     }
     curves_prune(curves);
+    curves_shorten_tasks(curves);
     return true;
 }
 

@@ -57,7 +57,7 @@ def test_every_command_has_help_and_examples_that_parse(fac):
 
         assert examples.strip()
         for example in examples.splitlines():
-            rest = shlex.split(re.search(rf"\bfac {name}\b((?:'[^']*'|[^)>|])*)", example)[1])
+            rest = shlex.split(re.search(rf"\bfac {name}\b((?:'[^']*'|[^)>|#])*)", example)[1])
             # Arguments are read in order, so all before the first that is refused are right.
             assert "unknown option '--last'" in fac(*words, *rest, "--last", status=2).err, example
             if "[KEY=VALUE...]" in text:

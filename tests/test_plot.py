@@ -80,6 +80,14 @@ def test_presets_options_and_given_labels(fac):
     ]
 
 
+def test_task_files_go_by_what_sets_them_apart(fac):
+    tasks = "/x/a/task.yaml /x/b/task.yaml /x/a/env.so /x/a/task.yaml /1/e.pickle /2/e.pickle gym:A/B-v0"
+    for seed, task in enumerate(tasks.split()):
+        make_run(fac, f"r/{seed}", task=task, seed=seed)
+    runs = {"a/task.yaml": 2, "b/task.yaml": 1, "env.so": 1, "Python environment": 2, "gym:A/B-v0": 1}
+    assert groups(fac, "r") == [(task, "fac", count) for task, count in runs.items()]
+
+
 def test_hardware_splits_only_a_seed_that_was_run_twice(fac):
     make_run(fac, "r/0", seed=0, precision="fp32")
     make_run(fac, "r/1", seed=1, precision="bf16")
@@ -239,7 +247,7 @@ def test_smoothing_and_cutting(fac):
 
 def test_until_interpolates_since_evaluations_fall_after_round_numbers(fac):
     make_run(fac, "r/long", [0, 10, 30], task="/a/robot.yaml", seed=1)
-    make_run(fac, "r/short", [0, 5], task="/b/robot.yaml", seed=2)
+    make_run(fac, "r/short", [0, 5], task="/a/robot.yaml", seed=2)
     [row] = fac.json("plot", "r", "--until", 1900)["scores"]
     assert (row["task"], row["at"], row["values"]) == ("robot.yaml", [1900, 1000], [28, 5])
 

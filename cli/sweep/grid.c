@@ -3,6 +3,7 @@
 #include "actor/tasks/names.h"
 #include "cli/run_command.h"
 #include "cli/sweep/lists.h"
+#include "common/bundle.h"
 #include "common/memory.h"
 #include "common/numbers.h"
 #include "common/text.h"
@@ -157,7 +158,7 @@ static bool add_seeds(Grid *grid, Design *design, int combination, const Config 
         *run = (SweepRun){paths.items[0], paths.items[1], words.items};
         free(paths.items);
         if (json_object_get(design->folders, run->folder))
-            return refuse(error, "two runs would share %s: a task, a value or a seed is there twice",
+            return refuse(error, "two runs would share %s: a task's name, a value or a seed is there twice",
                           run->folder);
         json_object_set_new_nocheck(design->folders, run->folder, json_true());
     }
@@ -169,11 +170,12 @@ static bool add_runs(Grid *grid, Design *design, bool local, Error *error) {
     grid->runs = memory_new((size_t)grid->count, sizeof *grid->runs);
     bool ok = true;
     for (int combination = 0; ok && combination < design->combinations; combination++) {
-        Config config;
+        Config config = {0};
         List words = train_words(design, choose(design, combination));
         ok = check(design, &words, local, &config, error) &&
              add_seeds(grid, design, combination, &config, error);
         if (ok) grid->threads = (int)max_of(grid->threads, min_of(config.threads, config.members));
+        bundle_destroy(&config.task.bundle);
         list_clear(&words);
     }
     return ok;
