@@ -3,6 +3,7 @@
 #include "export/minari.h"
 
 #include <libgen.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -74,9 +75,10 @@ static bool read_metadata(json_t *metadata, PolicyContext *context, Error *error
     if (format && strcmp(format, "hdf5") != 0)
         return refuse(error, "the dataset is stored as %s, and fac reads Minari's default, hdf5", format);
     const json_t *repeat = json_object_get(metadata, "action_repeat");
-    if (repeat && (json_integer_value(repeat) < 1 || json_integer_value(repeat) > INT_MAX))
+    const double frames = json_number_value(repeat);
+    if (repeat && (frames < 1 || frames > INT_MAX || frames != floor(frames)))
         return refuse(error, "action_repeat must be a whole number above 0");
-    context->action_repeat = (int)json_integer_value(repeat);
+    context->action_repeat = (int)frames;
     json_t *part = json_object_get(metadata, "fac");
     return !part || read_fac_part(part, context, error);
 }

@@ -34,8 +34,8 @@ static void add_settings(Curve *curve, const Config *config) {
         add_setting(curve, setting->name, value,
                     strcmp(value, usual) != 0 || strcmp(setting->name, "preset") == 0);
     }
-    if (*config->demos) add_setting(curve, "demos", config->demos, true);
-    if (*config->init) add_setting(curve, "init", config->init, true);
+    add_setting(curve, "demos", *config->demos ? config->demos : "none", *config->demos);
+    add_setting(curve, "init", *config->init ? config->init : "none", *config->init);
     for (int i = 0; i < config->task.option_count; i++) {
         const Assignment *option = &config->task.options[i];
         char key[sizeof option->key + 5];

@@ -210,7 +210,7 @@ def test_bad_demonstrations_are_named(fac, monkeypatch):
         (data / "main_data.hdf5").write_bytes(sound)
 
     assert "states no action repeat" in refusal(fac, *words, "action_repeat=2")
-    metadata = json.loads((data / "metadata.json").read_text()) | dict(action_repeat=2)
+    metadata = json.loads((data / "metadata.json").read_text()) | dict(action_repeat=2.0)
     (data / "metadata.json").write_text("\ufeff" + json.dumps(metadata, indent=1), newline="\r\n")
     assert "recorded with action_repeat=2, and this run has 1" in refusal(fac, *words)
     (data / "main_data.hdf5").write_bytes(sound[: len(sound) // 2])

@@ -17,15 +17,18 @@ struct Encoder {
 };
 
 bool encoder_find(char program[PATH_MAX], Error *error) {
-    for (const char *folder = getenv("PATH"); folder && *folder; folder += *folder == ':') {
-        const int length = (int)strcspn(folder, ":");
+    const char *path = getenv("PATH");
+    char *folders = memory_copy_text(path ? path : "");
+    bool found = false;
+    for (char *rest = folders; rest && !found;) {
+        const char *folder = strsep(&rest, ":");
         struct stat status;
-        if (length > 0 && snprintf(program, PATH_MAX, "%.*s/ffmpeg", length, folder) < PATH_MAX &&
-            stat(program, &status) == 0 && S_ISREG(status.st_mode) && access(program, X_OK) == 0)
-            return true;
-        folder += length;
+        found = *folder && file_join(program, folder, "ffmpeg", error) && stat(program, &status) == 0 &&
+                S_ISREG(status.st_mode) && access(program, X_OK) == 0;
     }
-    return refuse(error,
+    free(folders);
+    return found ||
+           refuse(error,
                   "video needs the ffmpeg program, which is not on PATH. Install it with `apt-get install "
                   "ffmpeg`, or with `conda install -c conda-forge ffmpeg mesalib=25.0`");
 }
