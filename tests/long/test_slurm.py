@@ -86,3 +86,10 @@ def test_an_array_runs_seeds(fac, slurm):
     wait_for_jobs(slurm, 2)
     fac("train", *RUN, "--frames", "5k", "--seed", 5, "--out", "local")
     assert fac.policy("runs/seed-4") != fac.policy("runs/seed-5") == fac.policy("local")
+
+
+def test_a_sweeps_array_runs(fac, slurm):
+    fac("sweep", *RUN, "--frames", "5k", "--seeds", 2, "--out", "swept", "--slurm", "array.sh")
+    slurm("sbatch", "array.sh")
+    wait_for_jobs(slurm, 2)
+    assert len({path.read_bytes() for path in fac.folder.glob("swept/**/policy.safetensors")}) == 2
