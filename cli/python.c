@@ -21,7 +21,7 @@ void python_take_over(int count, char **words, Error *error) {
     command[1] = host;
     command[2] = library;
     memcpy((void *)(command + 3), (void *)words, (size_t)count * sizeof *words);
-    execvp(python, command);
+    execvp(python, command); // NOLINT(clang-analyzer-optin.taint.GenericTaint): the user chose it
     error_set(error, STATUS_BAD_INPUT,
               "this task needs Python, and %s cannot be run: %s. FAC_PYTHON names the one to use.", python,
               strerror(errno));

@@ -25,7 +25,8 @@ static bool try_apart(const TaskSpec *task, Error *error) {
     const pid_t id = fork();
     if (id == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
+        const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+        if (nowhere >= 0) dup2(nowhere, STDOUT_FILENO);
         execv(program, words);
         _exit(STATUS_FAILED);
     }

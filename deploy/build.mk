@@ -144,10 +144,10 @@ build/lib/disk-faults.so: tests/support/disk_faults.c deploy/build.mk
 	$(CC) $(LANGUAGE) $(CFLAGS) -fPIC -shared $< -o $@
 
 TIDY := .deps/venv/bin/clang-tidy --quiet
-tidy: $(addprefix tidy/,$(SOURCES) $(MODULE_SOURCES) $(CLI) $(TEST_SOURCES)) $(addprefix tidy-kernel/,$(KERNELS))
+tidy: $(addprefix tidy/,$(SOURCES) $(MODULE_SOURCES) $(CLI) $(TEST_SOURCES) $(wildcard examples/*/*.c)) $(addprefix tidy-kernel/,$(KERNELS))
 
 tidy/%: $(MESSAGES)
-	$(TIDY) $* -- $(LANGUAGE)
+	$(TIDY) $* -- $(LANGUAGE) -Iinclude
 
 tidy-kernel/%:
 	$(foreach isa,$(ISAS),$(TIDY) $* -- $(LANGUAGE) -DISA_NAME=$(isa) $(ISA_$(isa)) &&) true

@@ -210,7 +210,7 @@ def test_the_packages_structures_are_the_headers(tmp_path):
 
 def test_a_run_that_keeps_failing_resumes_with_a_mended_function_after_a_move(fac):
     with pytest.raises(RuntimeError, match="the lever came off"):
-        package.train(lambda: Odd(flaw="keeps_raising"), out="run", frames=3000, **SETTINGS)
+        package.train(lambda: Odd(flaw="keeps_raising"), resume="run", frames=3000, **SETTINGS)
     saved = (fac.folder / "run").rename("moved") / "environment.pickle"
     before = saved.read_bytes()
     with pytest.raises(ValueError, match="gamma"):

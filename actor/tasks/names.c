@@ -109,7 +109,7 @@ bool task_spec_permit(TaskSpec *spec, const char *typed, Error *error) {
 }
 
 void task_spec_permit_registered(TaskSpec *spec) {
-    if (task_kind(spec->name) == TASK_GYM && !strchr(spec->name + strlen(GYM), ':'))
+    if (strncmp(spec->name, GYM, strlen(GYM)) == 0 && !strchr(spec->name + strlen(GYM), ':'))
         memcpy(spec->code, spec->name, sizeof spec->code);
 }
 

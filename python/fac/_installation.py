@@ -1,7 +1,6 @@
 """Where the compiled fac that goes with this package is."""
 
 import os
-import sys
 
 
 def installed(name: str) -> str:
@@ -17,8 +16,3 @@ def installed(name: str) -> str:
 def include_folder() -> str:
     """The folder that holds fac/plugin.h, for a compiler's -I."""
     return installed("include")
-
-
-def process_environment() -> dict[str, str]:
-    """For the program: tasks in Python run in this Python, unless the user has named another."""
-    return os.environ | {"FAC_PYTHON": os.environ.get("FAC_PYTHON") or sys.executable}

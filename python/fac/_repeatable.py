@@ -5,6 +5,7 @@ import numpy as np
 from ._adapter import Adapter
 
 STEPS = 32
+UNBOUNDED = 1e30
 
 
 def is_repeatable(first: Adapter, second: Adapter) -> bool:
@@ -13,7 +14,9 @@ def is_repeatable(first: Adapter, second: Adapter) -> bool:
     A short trial can be wrong. It only decides whether to replay a moved episode, and a replay is checked.
     """
     random = np.random.default_rng(0)
-    low, high = np.clip([first.actions.low, first.actions.high], -1e30, 1e30, dtype=float)
+    low, high = bounds = np.array([first.actions.low, first.actions.high], float)
+    if not (abs(bounds) < UNBOUNDED).all():
+        return False  # fac is about to refuse it
     try:
         first.reset(1)
         first.action[...] = random.uniform(low, high)

@@ -74,7 +74,7 @@ def make_registered(name: str, /, **options: Any) -> gymnasium.Env[Any, Any]:  #
 
 @functools.cache
 def find_maker(task: str) -> Maker:
-    if not task.startswith("gym:"):
+    if os.path.isabs(task):
         return unpack(task)
     module, _, name = task.removeprefix("gym:").rpartition(":")
     if module:

@@ -12,13 +12,14 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from ._binding import as_text, exception
-from ._installation import installed, process_environment
+from ._installation import installed
 from ._policy import Policy, load
 from ._source import Maker, pack
 
 PathName = str | os.PathLike[str]
 
 ENVIRONMENT_FILE = "environment.pickle"
+SETTINGS_FILE = "config.yaml"
 OPTIONS = "out", "resume", "actors", "config"  # of `fac train`; the rest are settings
 
 # Starts a program that gets SIGTERM if its parent dies. Popen's preexec_fn is unsafe beside threads.
@@ -28,6 +29,7 @@ WITH_PARENT = "import ctypes, os, sys; ctypes.CDLL(None).prctl(1, 15); os.execv(
 def run(words: list[str]) -> str:
     """Runs `fac train`, and returns the run's folder."""
     command = [sys.executable, "-IS", "-c", WITH_PARENT, installed("bin/fac"), "train", "--json", *words]
+    environment = os.environ | {"FAC_PYTHON": sys.executable}
     reasons = []
 
     def wait(process: subprocess.Popen[str]) -> None:
@@ -42,7 +44,7 @@ def run(words: list[str]) -> str:
     with (
         tempfile.TemporaryFile() as report,
         subprocess.Popen(
-            command, stdout=report, stderr=log, env=process_environment(), text=True, errors="replace"
+            command, stdout=report, stderr=log, env=environment, text=True, errors="replace"
         ) as process,
     ):
         try:
@@ -88,7 +90,7 @@ def new_environment(code: bytes, out: PathName | None) -> Iterator[Path]:
     made = out is None or not os.path.lexists(out)
     os.makedirs(out or "runs", exist_ok=True)
     folder = Path(out or tempfile.mkdtemp(prefix=time.strftime("python-%Y%m%d-%H%M%S-"), dir="runs"))
-    path, settings = folder / ENVIRONMENT_FILE, folder / "config.yaml"
+    path, settings = folder / ENVIRONMENT_FILE, folder / SETTINGS_FILE
     taken = settings.exists()
     write_private(path, code, place_new)
     try:
@@ -132,6 +134,9 @@ def train(
 
     Bad input raises ValueError, and a failed run RuntimeError. After Ctrl-C the run can be resumed.
     """
+    if callable(make_env) and resume is not None and not Path(resume, SETTINGS_FILE).exists():
+        out, resume = resume, None  # as on the command line, a run that has not started starts
+        Path(out, ENVIRONMENT_FILE).unlink(missing_ok=True)
     given = settings | {"out": out, "resume": resume}
     given |= {f"task.{key}": value for key, value in (task_options or {}).items()}
     words = [
