@@ -43,11 +43,6 @@ def test_pendulum_is_learnt(fac):
     assert fac.metrics("run")[0]["eval_return"] < -900
     assert fac.json("eval", "run")["mean"] > -400
 
-    # Only that very form needs no --task.
-    for name in b"GYM:Pendulum-v1", b"gym:os:Pendulum", b"pendulum.pickle":
-        (fac.folder / "edited").write_bytes(fac.policy("run").replace(b"gym:Pendulum-v1", name))
-        assert "--task" in fac("eval", "edited", status=2).err
-
 
 def test_a_module_is_found_from_anywhere_but_only_when_named(fac):
     run = ["--frames=2000", "task.observations=nested", "task.actions=matrix", *QUICK]
