@@ -254,5 +254,5 @@ bool actor_run(Client *client, const char *code, Error *error) {
     crash_unwatch();
     forget(&actor);
     delivery_clear(&actor.delivery);
-    return ok || client_gave_up_on_pause(client);
+    return ok || client_run_is_over(client);
 }

@@ -3,6 +3,6 @@
 
 #include "actor/client.h"
 
-// True if the learner said that the run was over, or that it had stopped and then did not come back.
+// True if the run finished, or stopped and was not resumed.
 // Otherwise the learner is told why, if it can be. `code` is the task as this actor's user named it, or NULL.
 bool actor_run(Client *client, const char *code, Error *error);

@@ -11,6 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+// For a finished run's learner, which may be about to extend it.
+#define FINISHED_SECONDS 10.0
+
 struct Client {
     const char *ticket_path, *address;
     Ticket ticket;
@@ -53,16 +56,17 @@ static void *keep_pulse(void *context) {
     return NULL;
 }
 
-// A ticket that has gone, or was a pipe, stands as it was.
-static bool ticket_has_changed(Client *client) {
+// Returns whether it now names another learner. A ticket that has gone, or was a pipe, stands as it was.
+static bool read_ticket_again(Client *client) {
     Ticket ticket = {0};
     struct stat status;
     if (stat(client->ticket_path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        !ticket_load(&ticket, client->ticket_path, client->address, &(Error){0}) ||
-        (strcmp(ticket.address, client->ticket.address) == 0 && strcmp(ticket.run, client->ticket.run) == 0))
+        !ticket_load(&ticket, client->ticket_path, client->address, &(Error){0}))
         return false;
+    const bool moved =
+        strcmp(ticket.address, client->ticket.address) != 0 || strcmp(ticket.run, client->ticket.run) != 0;
     client->ticket = ticket;
-    return true;
+    return moved;
 }
 
 // A new socket, so that nothing queued for the old connection reaches the learner.
@@ -128,14 +132,19 @@ void client_destroy(Client **client) {
 
 static bool bear_silence(Client *client, Error *error) {
     const char *address = client->ticket.address;
-    client->broken |= client->silent_beats > 0 && ticket_has_changed(client);
+    client->broken |= client->silent_beats > 0 && read_ticket_again(client);
     if (!client->broken && link_denied(client->link))
         return fail(error, "the learner at %s refused this ticket; it is from another run", address);
     client->silent_beats++;
-    if ((double)client->silent_beats * HEARTBEAT_SECONDS > client->patience + 2 * HEARTBEAT_SECONDS) {
+    const double patience =
+        client->ticket.finished ? fmin(client->patience, FINISHED_SECONDS) : client->patience;
+    if ((double)client->silent_beats * HEARTBEAT_SECONDS > patience + 2 * HEARTBEAT_SECONDS) {
         client->welcomed = false;
         client->out_of_patience = true;
-        if (client->paused) log_line("the run was not resumed within %g s (see --wait)", client->patience);
+        if (client->ticket.finished)
+            log_line("the run has already finished");
+        else if (client->paused)
+            log_line("the run was not resumed within %g s (see --wait)", client->patience);
         return fail(
             error,
             "no word from the learner at %s for %g s (see --wait): it is not running, or this ticket is "
@@ -183,6 +192,6 @@ void client_send(Client *client, const Fac__Message *message) {
     pthread_mutex_unlock(&client->lock);
 }
 
-bool client_gave_up_on_pause(const Client *client) {
-    return client->paused && client->out_of_patience;
+bool client_run_is_over(const Client *client) {
+    return (client->paused || client->ticket.finished) && client->out_of_patience;
 }

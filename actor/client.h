@@ -18,5 +18,5 @@ void client_destroy(Client **client);
 bool client_receive(Client *client, bool idle, Fac__Message **message, Error *error);
 void client_send(Client *client, const Fac__Message *message);
 
-// Whether client_receive failed only because a learner that had said it was stopping did not come back.
-bool client_gave_up_on_pause(const Client *client);
+// Whether client_receive failed only because the learner had finished, or had stopped and did not come back.
+bool client_run_is_over(const Client *client);

@@ -19,6 +19,13 @@
 #include <time.h>
 #include <unistd.h>
 
+// A learner alone may be on a machine that lacks the code.
+static bool try_task(const TaskSpec *task, bool has_actors, Error *error) {
+    const bool ok = (task_is_code(task->name) && !has_actors) || trial_run(task, error);
+    if (task->bundle) bundle_forget_compiled(task->bundle);
+    return ok;
+}
+
 bool run_command_task(Config *config, const char *name, bool has_actors, Error *error) {
     if (!task_spec_choose(&config->task, name, error)) return false;
     TaskSpec *task = &config->task;
@@ -29,10 +36,7 @@ bool run_command_task(Config *config, const char *name, bool has_actors, Error *
         task->bundle = task_file_gather(task, error);
         if (!task->bundle) return false;
     }
-    // A learner alone may be on a machine that lacks the code.
-    const bool ok = (task_is_code(task->name) && !has_actors) || trial_run(task, error);
-    if (task->bundle) bundle_forget_compiled(task->bundle);
-    return ok;
+    return try_task(task, has_actors, error);
 }
 
 // A task file's own settings go between the preset and all others. So those are read again.
@@ -61,35 +65,50 @@ static void keep_hardware(Config *config, const Config *stored) {
         log_line("with another device, precision, isa or threads, the run is no longer bit-reproducible");
 }
 
-// The command's settings go over the run's own. The learner refuses those that cannot change.
-static bool read_config(const Arguments *arguments, const char *resumed, Config *config, Error *error) {
-    char path[PATH_MAX];
-    if (resumed && !file_join(path, resumed, CONFIG_FILE_NAME, error)) return false;
-    const bool can_start = arguments->operands[0] || arguments_get(arguments, "config");
-    const bool has_settings = resumed && access(path, F_OK) == 0;
-    if (!resumed || (can_start && !(has_settings && checkpoint_exists(resumed))))
-        return arguments_config(arguments, config, error);
-    if (!has_settings)
-        return refuse(error, "%s holds no run to resume; name a task to start one there", resumed);
+static bool start_config(const Arguments *arguments, bool has_actors, Config *config, Error *error) {
+    if (!arguments_config(arguments, config, error)) return false;
+    const char *name = arguments->operands[0] ? arguments->operands[0] : config->task.name;
+    if (!*name) return refuse(error, "name a task, as in: %s", arguments->command->example);
+    return run_command_task(config, name, has_actors, error) &&
+           (!config->task.bundle || take_recommended(arguments, config, error));
+}
 
-    if (!config_file_load(config, path, NULL, error)) return false;
+// Files move, so for a task that is not built in, `named` only says where it is now. A task file and a saved
+// Python function are in the run's folder.
+static bool find_task_again(Config *config, const char *named, const char *folder, bool has_actors,
+                            Error *error) {
+    TaskSpec *task = &config->task;
+    const TaskKind kind = task_kind(task->name);
+    if (kind == TASK_BUILT_IN) return run_command_task(config, named ? named : task->name, has_actors, error);
+    if (kind == TASK_FILE && named && strcmp(basename(named), basename(task->name)) != 0)
+        return refuse(error, "the run's task is %s, and %s is another", task->name, named);
+    if (kind == TASK_FILE) return task_file_recall(task, folder, error) && try_task(task, has_actors, error);
+    char saved[PATH_MAX];
+    if (!file_join(saved, folder, SAVED_ENVIRONMENT_NAME, error)) return false;
+    if (!named) named = kind == TASK_PICKLE && access(saved, F_OK) == 0 ? saved : task->name;
+    return task_spec_permit(task, named, error) && try_task(task, has_actors, error);
+}
+
+// The command's settings go over the run's own. The learner refuses those that cannot change.
+static bool resume_config(const Arguments *arguments, const char *folder, bool has_actors, Config *config,
+                          Error *error) {
+    char path[PATH_MAX];
+    if (!folder_is_run(folder))
+        return refuse(error, "%s holds no run to resume; name a task to start one there", folder);
+    if (!file_join(path, folder, CONFIG_FILE_NAME, error) || !config_file_load(config, path, NULL, error))
+        return false;
     const Config stored = *config;
     const char *file = arguments_get(arguments, "config");
+    *config->task.name = '\0';
     if ((file && !config_file_overlay(config, file, error)) || !arguments_assign(arguments, config, error))
         return false;
     keep_hardware(config, &stored);
-    return task_kind(stored.task.name) != TASK_FILE || task_file_recall(&config->task, resumed, error);
-}
 
-// A resumed run keeps its task's name, though the code may have moved. A saved Python function moves with its
-// folder.
-static bool find_moved_code(const Arguments *arguments, const char *resumed, TaskSpec *task, bool has_actors,
-                            Error *error) {
-    const char *name = arguments->operands[0];
-    char saved[PATH_MAX];
-    if (!file_join(saved, resumed, SAVED_ENVIRONMENT_NAME, error)) return false;
-    if (!name) name = task_kind(task->name) == TASK_PICKLE && access(saved, F_OK) == 0 ? saved : task->name;
-    return task_spec_permit(task, name, error) && (!has_actors || trial_run(task, error));
+    char named[sizeof stored.task.name];
+    memcpy(named, config->task.name, sizeof named);
+    memcpy(config->task.name, stored.task.name, sizeof named);
+    const char *operand = arguments->operands[0];
+    return find_task_again(config, operand || !*named ? operand : named, folder, has_actors, error);
 }
 
 static bool read_job(const Arguments *arguments, bool has_actors, Job *job, Error *error) {
@@ -105,14 +124,10 @@ static bool read_job(const Arguments *arguments, bool has_actors, Job *job, Erro
                          .importer = {import_check, import_demos},
                          .launched = arguments->launched};
     Config *config = &job->config;
-    if (!read_config(arguments, resumed, config, error)) return false;
-    const char *name = arguments->operands[0] ? arguments->operands[0] : config->task.name;
-    if (!*name) return refuse(error, "name a task, as in: %s", arguments->command->example);
-    const bool recalled = config->task.bundle != NULL;
-    const bool resumes_code = resumed && checkpoint_exists(resumed) && task_is_code(config->task.name);
-    const bool found = resumes_code ? find_moved_code(arguments, resumed, &config->task, has_actors, error)
-                                    : run_command_task(config, name, has_actors, error);
-    if (!found || (config->task.bundle && !recalled && !take_recommended(arguments, config, error)))
+    const bool can_start = arguments->operands[0] || arguments_get(arguments, "config");
+    const bool goes_on = resumed && (!can_start || (folder_is_run(resumed) && checkpoint_exists(resumed)));
+    if (goes_on ? !resume_config(arguments, resumed, has_actors, config, error)
+                : !start_config(arguments, has_actors, config, error))
         return false;
     job->actors = has_actors ? min_of(min_of(config->envs, system_cores()), MAX_ACTORS) : 0;
     return arguments_integer(arguments, "actors", 1, MAX_ACTORS, &job->actors, error);

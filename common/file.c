@@ -60,6 +60,13 @@ bool file_cannot_write(const char *path, Error *error) {
     return fail(error, "cannot write %s: %s", path, strerror(errno));
 }
 
+bool file_cannot_make(const char *action, const char *path, Error *error) {
+    const bool disk = errno == ENOSPC || errno == EDQUOT || errno == EIO || errno == ESTALE;
+    error_set(error, disk ? STATUS_FAILED : STATUS_BAD_INPUT, "cannot %s %s: %s", action, path,
+              strerror(errno));
+    return false;
+}
+
 bool file_write(int descriptor, const char *path, Bytes bytes, Error *error) {
     for (size_t done = 0; done < bytes.size;) {
         const ssize_t wrote = write(descriptor, (const char *)bytes.data + done, bytes.size - done);
@@ -105,7 +112,7 @@ bool file_make_folder(const char *path, bool *created, Error *error) {
     for (char *end = strchr(prefix + 1, '/'); end; end = strchr(end + 1, '/')) {
         *end = '\0';
         if (mkdir(prefix, 0777) != 0 && errno != EEXIST)
-            return refuse(error, "cannot make the folder %s: %s", path, strerror(errno));
+            return file_cannot_make("make the folder", path, error);
         *end = '/';
     }
     return true;

@@ -26,6 +26,9 @@ bool file_sync_name(const char *path, Error *error);
 // Fails with errno's reason.
 bool file_cannot_write(const char *path, Error *error);
 
+// "cannot ACTION PATH", with errno's reason. That is bad input unless the disk is full or failing.
+bool file_cannot_make(const char *action, const char *path, Error *error);
+
 // Creates or replaces a file in one step: after a crash it holds either the old content or the new.
 bool file_replace(const char *path, Bytes bytes, mode_t mode, Error *error);
 

@@ -7,7 +7,6 @@ x-fac: &fac
   init: true
   read_only: true
   cap_drop: [ALL]
-  restart: on-failure:5
 
 services:
   learner:
@@ -17,6 +16,7 @@ services:
       dockerfile: deploy/Dockerfile
     command: learner ${TASK:-cheetah-run} --resume ${RUN:-run} --listen 0.0.0.0:5555 ${OPTIONS:-}
     volumes: [runs:/runs]
+    restart: on-failure:5
     stop_grace_period: 1m
     healthcheck:
       test: [CMD, fac, status, "${RUN:-run}", --connect, "127.0.0.1:5555"]
@@ -28,6 +28,7 @@ services:
     pull_policy: never
     command: actor --ticket ${RUN:-run}/ticket --connect learner:5555 --wait 300
     volumes: [runs:/runs:ro]
+    restart: on-failure
     depends_on: [learner]
 
 volumes:

@@ -17,16 +17,18 @@ struct Learner {
     Run *run; // NULL while the task is not known, and after the end
 };
 
-// A scheduler may resume a run on another kind of machine.
+// A scheduler may resume a run on another kind of machine. No more is given up than has to be.
 static Compute *open_device(Config *config, bool resuming, Error *error) {
     Compute *compute = compute_new(config, error);
     if (compute || !resuming) return compute;
-    log_line("%s. Going on with what this machine has: the run is no longer bit-reproducible",
+    log_line("%s. Going on with what this machine has, so the run may not be bit-reproducible",
              error->message);
-    config->device = DEVICE_AUTO;
-    config->precision = PRECISION_AUTO;
-    config->isa = ISA_AUTO;
-    return compute_new(config, error);
+    int *const choices[] = {&config->device, &config->isa, &config->precision};
+    for (int i = 0; !compute && i < COUNT(choices); i++) {
+        *choices[i] = 0; // auto
+        compute = compute_new(config, error);
+    }
+    return compute;
 }
 
 // Given keys come before the run's own, but the address that actors last knew stays.
@@ -37,6 +39,7 @@ static bool choose_keys(Keys *keys, const LearnerOptions *options, Error *error)
     if (!(has_own ? keys_load(keys, options->folder, error) : keys_generate(keys, error))) return false;
     const Keys own = *keys;
     if (options->keys && !keys_load(keys, options->keys, error)) return false;
+    keys->ticket.finished = false;
     if (has_own) memcpy(keys->ticket.address, own.ticket.address, ADDRESS_SIZE);
     const char *listen = options->listen ? options->listen : own.listen;
     snprintf(keys->listen, sizeof keys->listen, "%s", *listen ? listen : LOOPBACK_ADDRESS);
@@ -58,6 +61,7 @@ static bool open_parts(Learner *l, const LearnerOptions *options, Error *error) 
         return parts->server && folder_announce(parts->folder, &l->config, &l->keys, error);
     }
     l->run = run_new(*parts, found, error);
+    l->keys.ticket.finished = learner_finished(l);
     return l->run && folder_announce(parts->folder, &l->config, &l->keys, error) && run_start(l->run, error);
 }
 
@@ -170,7 +174,10 @@ bool learner_pause(Learner *l) {
 }
 
 bool learner_save(Learner *l, Error *error) {
-    return !l->run || run_close(l->run, error);
+    if (l->run && !run_close(l->run, error)) return false;
+    if (!learner_finished(l) || l->keys.ticket.finished) return true;
+    l->keys.ticket.finished = true;
+    return keys_save(&l->keys, folder_path(l->parts.folder), error);
 }
 
 void learner_dismiss(Learner *l, End end, const char *failure) {

@@ -36,7 +36,7 @@ bool learner_started(const Learner *learner);
 // Asks it to stop between rounds, where a checkpoint can be made. Step on until this is true.
 bool learner_pause(Learner *learner);
 
-// Writes what is left, with a checkpoint if the run is finished or paused.
+// Writes what is left, with a checkpoint if the run is finished or paused. A finished run's ticket says so.
 bool learner_save(Learner *learner, Error *error);
 
 typedef enum { END_FINISHED, END_PAUSED, END_FAILED } End;

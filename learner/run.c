@@ -1,9 +1,9 @@
 #include "learner/run.h"
 
-#include "common/numbers.h"
 #include "common/system.h"
 #include "learner/records.h"
 #include "learner/trainer.h"
+#include <math.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -102,9 +102,9 @@ static bool check_frames(Run *run, Error *error) {
     const int64_t version = run->at.version;
     const bool evaluated = run->with.progress->eval_frames == plan_frames(plan, version) ||
                            evaluations_need(scheduler_evaluations(run->scheduler), version);
-    return (plan->rounds >= run->at.gathered && (plan->rounds > version || evaluated)) ||
+    return (plan->rounds >= run->at.logged && (plan->rounds > version || evaluated)) ||
            refuse(error, "the run has already played %" PRId64 " frames; give more than that with --frames",
-                  plan_frames(plan, run->at.gathered));
+                  plan_frames(plan, run->at.logged));
 }
 
 static bool restore(Run *run, Error *error) {
@@ -124,7 +124,6 @@ Run *run_new(RunSetting setting, Checkpoint from, Error *error) {
     Run *run = memory_new(1, sizeof *run);
     run->with = setting;
     run->at = from;
-    run->at.logged = min_of(from.logged, plan->rounds);
     run->is_new = !from.state;
     run->context = (PolicyContext){.task = setting.config->task,
                                    .description = from.task,
@@ -255,8 +254,8 @@ bool run_pause(Run *run) {
 
 bool run_close(Run *run, Error *error) {
     if (!run->trainer) return true;
-    if (trainer_pause(run->trainer) == TRAINER_IDLE && take_versions(run, error) && run->unsaved) {
-        write_checkpoint(run, training_save(run->training));
+    if (trainer_pause(run->trainer) == TRAINER_IDLE && take_versions(run, error)) {
+        if (run->unsaved) write_checkpoint(run, training_save(run->training));
         if (!run_finished(run)) records_save_newest(run->records);
     }
     records_flush(run->records, true);

@@ -32,7 +32,9 @@ json_t *inquire(const Ticket *ticket, double seconds, Error *error) {
         denied = link_denied(link);
     }
     json_t *status = came ? read_answer(answer, error) : NULL;
-    if (!came)
+    if (!came && ticket->finished)
+        error_set(error, STATUS_FAILED, "the run has finished");
+    else if (!came)
         error_set(error, STATUS_FAILED,
                   denied ? "the learner at %s refused this ticket; it is from another run"
                          : "no learner answers at %s: the run has ended or stopped, or is out of reach",

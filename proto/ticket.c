@@ -37,6 +37,7 @@ bool keys_save(const Keys *keys, const char *folder, Error *error) {
     json_t *ticket =
         json_pack("{si ss ss ss ss ss}", "format", FORMAT_VERSION, "address", t->address, "run", t->run,
                   "learner_key", t->learner_key, "public_key", t->public_key, "secret_key", t->secret_key);
+    if (t->finished) json_object_set_new(ticket, "finished", json_true());
     json_t *whole = json_copy(ticket);
     json_object_update_new(whole,
                            json_pack("{ss ss}", "learner_secret", keys->secret, "listen", keys->listen));
@@ -58,6 +59,7 @@ static bool read_key(const json_t *json, const char *name, char key[KEY_SIZE]) {
 }
 
 static bool read_ticket(const json_t *json, Ticket *ticket) {
+    ticket->finished = json_is_true(json_object_get(json, "finished"));
     return json_integer_value(json_object_get(json, "format")) == FORMAT_VERSION &&
            read_text(json, "address", ticket->address, sizeof ticket->address) &&
            read_text(json, "run", ticket->run, sizeof ticket->run) &&

@@ -10,6 +10,7 @@ typedef struct {
     char run[KEY_SIZE];
     char learner_key[KEY_SIZE];
     char public_key[KEY_SIZE], secret_key[KEY_SIZE]; // the actors'
+    bool finished;                                   // so that an actor that comes late need not wait
 } Ticket;
 
 // `address` replaces the ticket's unless it is NULL.

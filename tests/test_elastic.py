@@ -116,7 +116,7 @@ def test_actors_wait_through_a_restart_on_the_same_port_or_another(fac, number):
         learner.send_signal(number)
         learner.finish(-number if number == signal.SIGKILL else 128 + number)
     assert tickets[0] == tickets[1] == tickets[2] | dict(address=tickets[0]["address"]) != tickets[2]
-    fac("learner", "--resume", "run", "--frames", fac.frames("run") + 20000)
+    fac("learner", "--resume", "run", "--frames", fac.frames_played("run") + 2000)
     actor.finish()
 
 
@@ -127,6 +127,15 @@ def test_an_actor_whose_stopped_learner_does_not_return_leaves_quietly(fac):
     fac.wait_for_frames("run", 2000)
     learner.terminate()
     assert "was not resumed within 1 s" in actor.finish().err
+
+
+def test_an_actor_that_comes_after_the_end_leaves_quietly(fac):
+    fac.toy()("train", *RUN, "--frames", 800, "--out", "run")
+    assert "already finished" in fac("actor", "--ticket", "run/ticket", "--wait", 0).err
+    assert "the run has finished" in fac("status", "run", "--wait", 0.1, status=1).err
+    learner = fac.start("learner", "--resume", "run", "--frames", 1600)
+    until_logged(learner, "listening on")
+    assert "finished" not in json.loads((fac.folder / "run/ticket").read_text())
 
 
 def test_status(fac):

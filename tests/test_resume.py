@@ -6,6 +6,8 @@ import resource
 import shutil
 import signal
 import socket
+import subprocess
+import time
 
 import pytest
 import safetensors.numpy
@@ -28,6 +30,11 @@ def checkpoints(fac, run="run"):
 
 def logs(fac, run="run"):
     return sorted((fac.folder / run / "experience").iterdir())
+
+
+def frames_behind(policy):
+    with safetensors.safe_open(policy, "numpy") as file:
+        return json.loads(file.metadata()["policy"])["frames"]
 
 
 def flip(path, at):
@@ -167,7 +174,7 @@ def test_a_torn_tail_is_dropped(halfway, tail):
     assert "torn tail" in extend(halfway)
 
 
-@pytest.mark.parametrize("damage", ["flipped", "cut", "empty", "log"])
+@pytest.mark.parametrize("damage", ["flipped", "cut", "empty", "unreadable", "log"])
 def test_a_damaged_checkpoint_falls_back_to_the_one_before(fac, damage):
     fac.toy()("train", *RUN, "--frames", 12000, "--out", "whole")
     fac("train", *RUN, "--frames", 3000, "--out", "run")
@@ -175,13 +182,16 @@ def test_a_damaged_checkpoint_falls_back_to_the_one_before(fac, damage):
     newest = checkpoints(fac)[-1]
     if damage in ("flipped", "log"):
         flip(newest if damage == "flipped" else logs(fac)[-1], 20000)
+    elif damage == "unreadable":
+        newest.unlink()
+        newest.mkdir()
     else:
         os.truncate(newest, 5000 if damage == "cut" else 0)
-    was = newest.read_bytes()
+    was = newest.stat().st_ino
     log = extend(fac)
     assert "trying the one before" in log
     assert "at frame 3000 " in log
-    assert newest.with_suffix(".damaged").read_bytes() == was
+    assert newest.with_suffix(".damaged").stat().st_ino == was
 
 
 @pytest.mark.parametrize("damage", ["checkpoints", "log", "no log", "another run's log"])
@@ -230,6 +240,79 @@ def test_a_resume_may_change_the_hardware_and_says_what_that_costs(halfway):
     assert [line["frames"] for line in halfway.metrics("run")[-3:]] == [6600, 6800, 7000]
 
 
+def test_a_resume_gives_up_only_the_hardware_that_is_missing(fac):
+    fac.toy()("train", *RUN, "precision=fp32", "isa=portable", "--frames", 200, "--out", "run")
+    assert "on cpu (portable, fp32" in fac("train", "--resume", "run", "--frames", 400, "device=cuda").err
+
+
+def test_rounds_that_only_the_log_has_are_not_thrown_away(halfway):
+    kept = [(path, path.read_bytes()) for path in checkpoints(halfway)]
+    halfway("train", "--resume", "run", "--frames", 8000, "keep_log=true")
+    for path in checkpoints(halfway):
+        path.unlink()
+    for path, data in kept:
+        path.write_bytes(data)
+    assert halfway.frames_played("run") == 8000
+    assert "already played 8000" in halfway("train", "--resume", "run", "--frames", 6000, status=2).err
+
+
+def test_a_run_that_has_lost_its_checkpoints_and_policies_is_left_alone(halfway):
+    for path in (halfway.folder / "run").rglob("*.safetensors"):
+        path.unlink()
+    before = contents(halfway.folder / "run")
+    assert "no checkpoint" in halfway("train", *RUN, "--resume", "run", status=2).err
+    assert contents(halfway.folder / "run") == before
+
+
+def test_lines_that_are_gone_for_good_are_named(halfway):
+    os.truncate(halfway.folder / "run/metrics.jsonl", 2000)
+    assert "has lost its last lines, up to frame 6000" in halfway("train", "--resume", "run").err
+
+
+def test_a_signal_saves_the_newest_policy_just_after_a_checkpoint_too(fac):
+    learner = fac.toy().start("train", *RUN, EACH_ROUND, "eval_every=1e9", "--frames", "1e9", "--out", "run")
+    fac.wait_for_frames("run", 2000)
+    learner.terminate()
+    log = learner.finish(128 + signal.SIGTERM).err
+    assert f"stopped at frame {frames_behind(fac.folder / 'run/policy.safetensors')};" in log
+
+
+def test_a_learner_whose_folder_was_replaced_leaves_the_new_one_alone(fac):
+    first = fac.toy().start("learner", *RUN, "--out", "run")
+    wait_until(lambda: "listening on" in first.stderr.readline())
+    first.send_signal(signal.SIGSTOP)
+    os.waitpid(first.pid, os.WUNTRACED)
+    (fac.folder / "run").rename(fac.folder / "old")
+    fac.start("learner", *RUN, "--out", "run")
+    wait_until((fac.folder / "run/ticket").exists)
+    time.sleep(3)  # for which the first trusts its lease
+    first.send_signal(signal.SIGCONT)
+    first.terminate()
+    first.finish(128 + signal.SIGTERM)
+    assert sorted(os.listdir(fac.folder / "run")) == ["config.yaml", "learner.key", "lock", "ticket"]
+
+
+def test_one_command_resumes_though_its_files_are_named_relatively_and_have_moved(fac):
+    shutil.copytree(ROOT / "examples/robot", fac.folder / "here")
+    plugin = [
+        "cc",
+        "-shared",
+        "-fPIC",
+        f"-I{ROOT}/include",
+        ROOT / "examples/plugin/puck.c",
+        "-o",
+        "here/puck.so",
+    ]
+    subprocess.run(plugin, cwd=fac.folder, check=True)
+    for task in "puck.so", "task.yaml":
+        (fac.folder / "here/settings.yaml").write_text(f"task: {task}\nframes: 1\nthreads: 1\n")
+        for start in "training", "resuming":
+            under = ["env", "-C", "here"] if start == "training" else ["env", "-C", "there"]
+            command = ["train", "--config", "settings.yaml", "--resume", f"run-{task}", *SMALL]
+            assert start in fac(*command, under=under).err
+            (fac.folder / under[2]).rename(fac.folder / ("there" if start == "training" else "here"))
+
+
 def test_a_run_from_before_checkpoints_is_left_alone(fac):
     shutil.copytree(ROOT / "tests/formats/1", fac.folder / "run")
     before = contents(fac.folder / "run")
@@ -265,7 +348,10 @@ def test_a_frozen_learner_loses_its_lease_and_then_writes_nothing(fac):
     fac.wait_for_frames("run", 2000)
     frozen.send_signal(signal.SIGSTOP)
     os.waitpid(frozen.pid, os.WUNTRACED)
-    assert "to be sure that it is gone" in fac("train", "--resume", "run", "--frames", 9000, env=env).err
+    assert (
+        "to be sure that it is gone"
+        in fac("train", "--resume", "run", "--frames", fac.frames("run") + 16000, env=env).err
+    )
     before = fac.results("run")
     (fac.folder / "run/lock").write_text("a third learner, elsewhere\n")
     frozen.send_signal(signal.SIGCONT)
@@ -291,17 +377,13 @@ def test_the_best_policy_and_one_every_so_many_frames_are_kept(fac):
     }
     assert list(evaluations) == [0, 2000, 3000, 4000, 6000, 8000]
 
-    def frames(path):
-        with safetensors.safe_open(path, "numpy") as file:
-            return json.loads(file.metadata()["policy"])["frames"]
-
-    assert [frames(path) for path in sorted((fac.folder / "run/policies").iterdir())] == [
+    assert [frames_behind(path) for path in sorted((fac.folder / "run/policies").iterdir())] == [
         2000,
         4000,
         6000,
         8000,
     ]
-    assert frames(fac.folder / "run/best.safetensors") == max(evaluations, key=evaluations.get)
+    assert frames_behind(fac.folder / "run/best.safetensors") == max(evaluations, key=evaluations.get)
     assert len(fac.json("eval", "run/best.safetensors")["returns"]) == 10
 
 
@@ -312,7 +394,7 @@ def test_tensorboard_reads_the_metrics_live_and_across_a_resume(fac):
     assert [event.step for event in live.Reload().Scalars("iterations")][:3] == [0, 1000, 2000]
     learner.kill()
     learner.wait()
-    fac("train", "--resume", "run", "--frames", fac.frames("run") + 4000)
+    fac("train", "--resume", "run", "--frames", fac.frames_played("run") + 2000)
 
     lines = fac.metrics("run")
     names = {key for line in lines for key, value in line.items() if not isinstance(value, list)} - {"frames"}

@@ -5,7 +5,7 @@ metadata:
   name: fac-actors
 spec:
   parallelism: 8
-  backoffLimit: 100
+  backoffLimit: 100000
   podFailurePolicy:
     rules:
       - action: Ignore
@@ -26,7 +26,7 @@ spec:
       containers:
         - name: actor
           image: fac
-          args: [actor, --ticket, /keys/ticket, --connect, "fac-learner:5555", --wait, "3600"]
+          args: [actor, --ticket, /keys/ticket, --connect, "fac-learner:5555", --wait, "21600"]
           resources:
             requests: {cpu: "1", memory: 256Mi}
           securityContext:

@@ -24,7 +24,7 @@ if [[ -n ${SLURM_ARRAY_TASK_ID:-} ]]; then
     set -- "$@" --seed "$SLURM_ARRAY_TASK_ID"
 fi
 actor=(actor --ticket "$run/ticket" --wait 600)
-[[ $task != gym:* && $task != *.so ]] || actor+=(--task "$task")
+[[ ${task,,} == *.yaml || ${task,,} == *.yml ]] || actor+=(--task "$task")
 
 # The first tasks are on this node, and leave their cores to the learner. An actor that crashes starts again.
 # shellcheck disable=SC2317,SC2329 # srun calls it
@@ -38,13 +38,14 @@ play() {
     return "$status"
 }
 
-out_of_time=false
+out_of_time=false actors_failed=false
 "$FAC" learner "$task" --resume "$run" --listen 0.0.0.0:0 "$@" &
 learner=$!
 trap 'kill -TERM "$learner" 2>/dev/null' TERM
 trap 'out_of_time=true; kill -TERM "$learner" 2>/dev/null' USR1
+trap 'actors_failed=true; kill -TERM "$learner" 2>/dev/null' USR2
 srun --distribution=block --no-kill --kill-on-bad-exit=0 --wait=0 \
-    bash -c "$(declare -f play); play \"\$@\"" actor "${actor[@]}" &
+    bash -c "$(declare -f play); play \"\$@\"" actor "${actor[@]}" || kill -USR2 $$ &
 
 # A trap cuts the first wait short.
 while kill -0 "$learner" 2>/dev/null; do wait "$learner"; done
@@ -52,5 +53,8 @@ wait "$learner"
 status=$?
 if $out_of_time && ((status == 143)); then
     scontrol requeue "$SLURM_JOB_ID"
+elif $actors_failed && ((status == 143)); then
+    echo "every actor has exited, so the run has stopped" >&2
+    exit 1
 fi
 exit "$status"

@@ -102,7 +102,10 @@ static bool check_log(Checkpoint *c, const char *run, const Config *config, Erro
 // Damage fails. What no other checkpoint would cure is refused.
 static bool try_one(Checkpoint *c, const char *path, const char *run, const Config *config, Error *error) {
     Bytes bytes;
-    if (!file_read(path, SIZE_MAX, &bytes, error)) return false;
+    if (!file_read(path, SIZE_MAX, &bytes, error)) {
+        error->status = STATUS_FAILED;
+        return false;
+    }
     c->state = state_decode(bytes, error);
     if (!c->state) error_prefix(error, "%s", path);
     return c->state && checkpoint_restore(c, config, error) && (!config || check_log(c, run, config, error));

@@ -54,6 +54,16 @@ static int first_present(const Folder *folder, int end) {
     return FILE_COUNT;
 }
 
+// Until its first checkpoint, a learner writes no policy, no line of metrics and no round.
+static bool has_results(const Folder *folder) {
+    struct stat metrics = {0};
+    Series log;
+    stat(folder->files[METRICS], &metrics);
+    const bool listed = series_list(&log, folder->path, JOURNAL_SERIES, &(Error){0});
+    free(log.numbers);
+    return has(folder, POLICY) || has(folder, BEST) || metrics.st_size > 0 || !listed || log.count > 0;
+}
+
 // What no checkpoint accounts for is never written over, unless a learner that had yet to start left it.
 static bool check_contents(Folder *folder, bool resume, Error *error) {
     const int present = first_present(folder, LOCK);
@@ -64,7 +74,7 @@ static bool check_contents(Folder *folder, bool resume, Error *error) {
         return refuse(error,
                       "%s already holds a run (it has %s); choose another --out, or go on with --resume",
                       folder->path, name);
-    return checkpoint_exists(folder->path) || (has(folder, LOCK) && present > BEST) ||
+    return checkpoint_exists(folder->path) || (has(folder, LOCK) && !has_results(folder)) ||
            refuse(error, "%s has %s but no checkpoint, so it cannot be resumed", folder->path, name);
 }
 
@@ -101,7 +111,8 @@ void folder_destroy(Folder **folder) {
     Folder *self = *folder;
     if (!self) return;
     folder_stop(self);
-    const bool undo = self->lock && self->was_empty && !checkpoint_exists(self->path);
+    const bool undo = self->lock && self->was_empty && lock_check(self->lock, &(Error){0}) &&
+                      !checkpoint_exists(self->path);
     for (int i = 0; undo && i < FILE_COUNT; i++) remove(self->files[i]);
     lock_destroy(&self->lock);
     if (undo && self->created) rmdir(self->path);

@@ -84,7 +84,7 @@ static bool acquire(Lock *lock, const char *folder, Error *error) {
              read_line("/proc/sys/kernel/random/boot_id").text, host, (int)getpid(), system_seconds());
     if (!file_join(lock->path, folder, LOCK_FILE_NAME, error)) return false;
     lock->descriptor = open(lock->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (lock->descriptor < 0) return refuse(error, "cannot write in %s: %s", folder, strerror(errno));
+    if (lock->descriptor < 0) return file_cannot_make("write in", folder, error);
     const bool flocked = flock(lock->descriptor, LOCK_EX | LOCK_NB) == 0;
     if (!flocked && errno == EWOULDBLOCK) return in_use(lock, folder, error);
 

@@ -1,8 +1,10 @@
 #include "learner/storage/metrics_file.h"
 
 #include "common/file.h"
+#include "common/log.h"
 #include "learner/storage/events.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -17,6 +19,7 @@ static bool trim(MetricsFile *m, int64_t frames, Error *error) {
     size_t room = 0;
     off_t read = 0;
     off_t kept = 0;
+    int64_t last = -1;
     bool ok = true;
     for (ssize_t size; ok && (size = getline(&text, &room, m->file)) > 0 && text[size - 1] == '\n';) {
         read += size;
@@ -24,11 +27,15 @@ static bool trim(MetricsFile *m, int64_t frames, Error *error) {
         const json_t *at = json_object_get(line, "frames");
         if (json_is_integer(at) && json_integer_value(at) <= frames) {
             kept = read;
+            last = json_integer_value(at);
             ok = events_add(m->events, line, error);
         }
         json_decref(line);
     }
     free(text);
+    if (ok && last < frames)
+        log_line("%s has lost its last lines, up to frame %" PRId64 "; they cannot be made again", m->path,
+                 frames);
     return ok &&
            ((!ferror(m->file) && ftruncate(fileno(m->file), kept) == 0) || file_cannot_write(m->path, error));
 }

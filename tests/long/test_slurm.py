@@ -93,3 +93,9 @@ def test_a_sweeps_array_runs(fac, slurm):
     slurm("sbatch", "array.sh")
     wait_for_jobs(slurm, 2)
     assert len({path.read_bytes() for path in fac.folder.glob("swept/**/policy.safetensors")}) == 2
+
+
+def test_a_job_whose_actors_all_fail_ends(fac, slurm):
+    job = slurm("sbatch", "--parsable", "--ntasks=4", SCRIPT, "run", "./missing.so")
+    wait_until(lambda: slurm("squeue", "--noheader", "--states=all", "--format=%T") == "FAILED")
+    assert "every actor has exited" in (fac.folder / f"slurm-{job}.out").read_text()

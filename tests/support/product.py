@@ -103,6 +103,11 @@ class Product:
     def frames(self, run):
         return max((line["frames"] for line in self.metrics(run)), default=-1)
 
+    def frames_played(self, run):
+        """Of a run that is not going. A resume must be given more."""
+        refusal = self("learner", "--resume", run, "--frames", 1, status=2).err
+        return int(refusal.split("already played ")[1].split()[0])
+
     def wait_for_frames(self, run, frames):
         wait_until(lambda: self.frames(run) >= frames)
 
