@@ -1,6 +1,5 @@
 #include "actor/exploration.h"
 
-#include "common/numbers.h"
 #include "common/random.h"
 
 enum { KEY_RESET, KEY_MEMBER, KEY_WARMUP, KEY_NOISE };
@@ -36,8 +35,7 @@ void exploration_act(Exploration *e, const Policy *policy, int64_t step, const f
             action[i] = (float)(2 * random_uniform(random_key(key, (uint64_t)i)) - 1);
         return;
     }
-    policy_act(policy, random_below(random_key(e->key, KEY_MEMBER), policy->members), observation, action);
     advance_noise(e, (float)policy->noise_correlation, step);
-    for (int i = 0; i < e->actions; i++)
-        action[i] = (float)clamp(action[i] + policy->noise * e->noise[i], -1, 1);
+    policy_explore(policy, random_below(random_key(e->key, KEY_MEMBER), policy->members), observation,
+                   e->noise, action);
 }

@@ -19,6 +19,6 @@ void exploration_start(Exploration *exploration, int64_t seed, int stream, int64
 uint64_t exploration_seed(const Exploration *exploration);
 
 // The action for the episode's step number `step`, which never goes back. With no policy it is uniform.
-// Otherwise it is the episode's member's, plus the policy's AR(1) noise.
+// Otherwise it is the episode's member's, with the noise that the policy describes.
 void exploration_act(Exploration *exploration, const Policy *policy, int64_t step, const float *observation,
                      float *action);

@@ -25,7 +25,7 @@ const Command bench_update_command = {
     .name = "bench update",
     .summary = "Time the update, sampling included, at cheetah-run's shape",
     .example = "fac bench update --preset paper precision=fp32",
-    .options = {{"preset", "NAME", "default or paper", true},
+    .options = {{"preset", "NAME", "default, paper, rlpd or sac", true},
                 {"config", "FILE", "settings in YAML", false},
                 {"device", "DEVICE", "the same as device=DEVICE", true},
                 {"seconds", "S", "about how long to measure (default: 2)", false},

@@ -3,6 +3,7 @@
 #include "actor/tasks/physics.h"
 #include "common/log.h"
 #include "common/numbers.h"
+#include "common/text.h"
 #include "common/version.h"
 #include "learner/compute/cpu/cpu.h"
 
@@ -58,12 +59,15 @@ void help_overview(FILE *out, const Command *const *commands) {
 }
 
 SettingFacts help_setting_facts(const Setting *setting) {
-    SettingFacts facts;
-    Config config;
-    config_from_preset(&config, "default", &(Error){0});
-    config_get(&config, setting, facts.initial);
-    config_from_preset(&config, "paper", &(Error){0});
-    config_get(&config, setting, facts.paper);
+    SettingFacts facts = {0};
+    for (int i = 0;
+         i < MAX_PRESETS && text_nth_choice(PRESET_CHOICES, i, facts.presets[i].name, SETTING_TEXT_SIZE);
+         i++) {
+        Config config;
+        config_from_preset(&config, facts.presets[i].name, &(Error){0});
+        config_get(&config, setting, facts.presets[i].value);
+        facts.preset_count++;
+    }
     if (setting->choices)
         snprintf(facts.values, sizeof facts.values, "%s", setting->choices);
     else
@@ -75,12 +79,16 @@ void help_settings(void) {
     const Page page = page_on(stdout);
     for (const Setting *setting = settings; setting < settings + setting_count; setting++) {
         const SettingFacts facts = help_setting_facts(setting);
-        const bool differs = strcmp(facts.initial, facts.paper) != 0 && strcmp(setting->name, "preset") != 0;
+        const char *initial = facts.presets[0].value;
+        char others[sizeof facts.presets] = "";
+        for (int i = 1; i < facts.preset_count && strcmp(setting->name, "preset") != 0; i++)
+            if (strcmp(facts.presets[i].value, initial) != 0)
+                snprintf(others + strlen(others), sizeof others - strlen(others), "; %s: %s",
+                         facts.presets[i].name, facts.presets[i].value);
         char value[SETTING_TEXT_SIZE + 1];
         char meaning[1024];
-        snprintf(value, sizeof value, "=%s", facts.initial);
-        snprintf(meaning, sizeof meaning, "%s [%s%s%s]", setting->help, facts.values,
-                 differs ? "; paper: " : "", differs ? facts.paper : "");
+        snprintf(value, sizeof value, "=%s", initial);
+        snprintf(meaning, sizeof meaning, "%s [%s%s]", setting->help, facts.values, others);
         print_entry(page, setting->name, value, meaning, MEANING_COLUMN + 3);
     }
 }

@@ -10,9 +10,14 @@ void help_command(const Command *command);
 void help_settings(void);
 void help_version(void);
 
+enum { MAX_PRESETS = 8 };
+
 // A setting's value in each preset, and the values that it takes.
 typedef struct {
-    char initial[SETTING_TEXT_SIZE], paper[SETTING_TEXT_SIZE];
+    struct {
+        char name[SETTING_TEXT_SIZE], value[SETTING_TEXT_SIZE];
+    } presets[MAX_PRESETS]; // the first is `default`
+    int preset_count;
     char values[128];
 } SettingFacts;
 

@@ -160,7 +160,23 @@ static void conclude(const Arguments *arguments, const Job *job, const Progress 
                              progress->eval_return));
 }
 
+// Not a refusal, since one sweep or one task file may serve both algorithms.
+static void warn_of_ignored(const Config *config) {
+    char value[SETTING_TEXT_SIZE];
+    char usual[SETTING_TEXT_SIZE];
+    Config preset;
+    config_get(config, setting_find("preset"), value);
+    config_from_preset(&preset, value, &(Error){0});
+    for (const Setting *setting = settings; setting < settings + setting_count; setting++) {
+        config_get(config, setting, value);
+        config_get(&preset, setting, usual);
+        if (config_ignores(config, setting) && strcmp(value, usual) != 0)
+            log_line("warning: %s=%s has no effect with this run's algorithm", setting->name, value);
+    }
+}
+
 static int run_job(const Arguments *arguments, Job job, Error *error) {
+    warn_of_ignored(&job.config);
     char made[PATH_MAX] = "";
     if (!job.learner.folder) {
         make_default_folder(job.config.task.name, made);

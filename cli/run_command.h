@@ -9,7 +9,7 @@
     {"resume", "DIR", "go on with the run in DIR; with a TASK, start it there if there is none", false}, \
     {"seed", "S", "the same as seed=S", true}, \
     {"frames", "N", "the same as frames=N: 500000, 500k or 5e5", true}, \
-    {"preset", "NAME", "default or paper; a file's settings, then the command line's, change it", true}, \
+    {"preset", "NAME", "default, paper, rlpd or sac; a file's settings, then the command line's, change it", true}, \
     {"config", "FILE", "settings in YAML, such as another run's config.yaml", false}, \
     {"demos", "PATH", "a Minari dataset or a run's folder, which fills half of each batch", true}, \
     {"init", "DIR", "start from that run's actors, critics and normaliser", true}, \

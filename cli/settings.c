@@ -11,13 +11,17 @@ static void print_cell(const char *text) {
 static void print_page(void) {
     puts("# All settings\n\n"
          "`make docs` writes this page from `common/settings.def`. [Settings](settings.md) says how to give "
-         "them.\n\n"
-         "| setting | `default` | `paper` | values | meaning |\n|---|---|---|---|---|");
+         "them.\n");
+    const SettingFacts first = help_setting_facts(settings);
+    fputs("| setting |", stdout);
+    for (int i = 0; i < first.preset_count; i++) printf(" `%s` |", first.presets[i].name);
+    fputs(" values | meaning |\n|---|---|---|", stdout);
+    for (int i = 0; i < first.preset_count; i++) fputs("---|", stdout);
+    putchar('\n');
     for (const Setting *setting = settings; setting < settings + setting_count; setting++) {
         const SettingFacts facts = help_setting_facts(setting);
         printf("| `%s` |", setting->name);
-        print_cell(facts.initial);
-        print_cell(facts.paper);
+        for (int i = 0; i < facts.preset_count; i++) print_cell(facts.presets[i].value);
         print_cell(facts.values);
         print_cell(setting->help);
         putchar('\n');
@@ -28,9 +32,11 @@ static void print_list(void) {
     json_t *list = json_array();
     for (const Setting *setting = settings; setting < settings + setting_count; setting++) {
         const SettingFacts facts = help_setting_facts(setting);
-        json_array_append_new(list, json_pack("{ss ss ss ss ss}", "name", setting->name, "default",
-                                              facts.initial, "paper", facts.paper, "values", facts.values,
-                                              "meaning", setting->help));
+        json_t *entry =
+            json_pack("{ss ss ss}", "name", setting->name, "values", facts.values, "meaning", setting->help);
+        for (int i = 0; i < facts.preset_count; i++)
+            json_object_set_new(entry, facts.presets[i].name, json_string(facts.presets[i].value));
+        json_array_append_new(list, entry);
     }
     print_json(list);
 }

@@ -22,32 +22,40 @@ _Static_assert(COUNT(settings) <= MAX_SETTINGS, "Config.given is too short");
 
 // Where each preset differs from `default`.
 static const struct {
-    const char *preset, *key, *value;
+    const char *presets, *key, *value;
 } overrides[] = {
-    {"paper", "envs", "4"},
-    {"paper", "action_repeat", "1"},
-    {"paper", "steps_per_iteration", "0"},
-    {"paper", "round_iterations", "10"},
-    {"paper", "short_episodes", "0"},
+    {"paper|rlpd|sac", "envs", "4"},
+    {"paper|rlpd", "action_repeat", "1"},
+    {"paper|rlpd", "steps_per_iteration", "0"},
+    {"paper|rlpd", "round_iterations", "10"},
+    {"paper|rlpd|sac", "short_episodes", "0"},
     {"paper", "noise", "0"},
-    {"paper", "replay_size", "100000"},
-    {"paper", "recency", "1"},
-    {"paper", "return_steps", "1"},
-    {"paper", "members", "10"},
-    {"paper", "actor_hidden", "256"},
-    {"paper", "critic_hidden", "256"},
+    {"paper|rlpd", "replay_size", "100000"},
+    {"paper|rlpd|sac", "recency", "1"},
+    {"paper|rlpd|sac", "return_steps", "1"},
+    {"paper|rlpd", "members", "10"},
+    {"paper|rlpd|sac", "actor_hidden", "256"},
+    {"paper|rlpd|sac", "critic_hidden", "256"},
     {"paper", "actor_code", "128"},
     {"paper", "probes", "512"},
     {"paper", "encoder_layers", "4"},
-    {"paper", "actor_norm", "false"},
+    {"paper|rlpd|sac", "actor_norm", "false"},
     {"paper", "bins", "1"},
     {"paper", "pairing", "cross"},
     {"paper", "critic_updates", "3"},
-    {"paper", "learning_rate", "0.0003"},
-    {"paper", "tau", "0.005"},
+    {"paper|rlpd|sac", "learning_rate", "0.0003"},
+    {"paper|rlpd|sac", "tau", "0.005"},
     {"paper", "bootstrap", "own"},
     {"paper", "target_noise", "0"},
     {"paper", "saturation", "0"},
+    {"rlpd|sac", "algorithm", "soft"},
+    {"rlpd|sac", "noise_correlation", "0"},
+    {"rlpd", "critic_updates", "10"},
+    {"rlpd", "critic_norm", "true"},
+    {"rlpd", "deep_critic", "true"},
+    {"rlpd", "actor_value", "mean"},
+    {"rlpd", "target_entropy", "-0.5"},
+    {"sac", "steps_per_iteration", "1"},
 };
 
 const Setting *setting_find(const char *name) {
@@ -155,15 +163,33 @@ bool config_from_preset(Config *config, const char *preset, Error *error) {
         ok = parse(config, &settings[i], settings[i].initial, error);
     ok = ok && config_set(config, "preset", preset, error);
     for (int i = 0; ok && i < COUNT(overrides); i++)
-        if (text_same_name(overrides[i].preset, preset))
+        if (text_find_choice(overrides[i].presets, preset) >= 0)
             ok = config_set(config, overrides[i].key, overrides[i].value, error);
     return ok;
 }
 
+int config_actors(const Config *config) {
+    return config->algorithm == ALGORITHM_SOFT ? 1 : (int)config->members;
+}
+
+bool config_ignores(const Config *config, const Setting *setting) {
+    const char *mark = strstr(setting->help, " only: ");
+    char algorithm[SETTING_TEXT_SIZE];
+    config_get(config, setting_find("algorithm"), algorithm);
+    return mark && strncmp(setting->help, algorithm, (size_t)(mark - setting->help)) != 0;
+}
+
+static bool resolve_soft(Config *config, Error *error) {
+    config->target_critics = min_of(config->target_critics, config->members);
+    return config->batch >= config->members ||
+           refuse(error, "with algorithm=soft, batch must be at least members = %" PRId64, config->members);
+}
+
 bool config_resolve(Config *config, Error *error) {
     if (config->steps_per_iteration == 0) config->steps_per_iteration = (double)config->envs;
-    config->eval_episodes = max_of(config->eval_episodes, config->members);
-    if (config->pairing == PAIRING_SHARE) {
+    config->eval_episodes = max_of(config->eval_episodes, config_actors(config));
+    if (config->algorithm == ALGORITHM_SOFT && !resolve_soft(config, error)) return false;
+    if (config->algorithm == ALGORITHM_FUNCTIONAL && config->pairing == PAIRING_SHARE) {
         const int64_t most = (int64_t)setting_find("batch")->high / config->members * config->members;
         config->batch = min_of(round_up(config->batch, config->members), most);
     }

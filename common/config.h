@@ -6,10 +6,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define PRESET_CHOICES "default|paper|rlpd|sac"
+
 // The values of the choices, in settings.def's order.
+enum { ALGORITHM_FUNCTIONAL, ALGORITHM_SOFT };
 enum { ENCODER_SHARED, ENCODER_SEPARATE };
 enum { PAIRING_SHARE, PAIRING_CROSS };
 enum { BOOTSTRAP_OWN, BOOTSTRAP_MEAN };
+enum { ACTOR_VALUE_LEAST, ACTOR_VALUE_MEAN };
 enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA };
 enum { PRECISION_AUTO, PRECISION_FP32, PRECISION_BF16 };
 enum { ISA_AUTO, ISA_PORTABLE, ISA_AVX2, ISA_AVX512 };
@@ -84,6 +88,12 @@ bool config_set_default(Config *config, const char *key, const char *value, Erro
 
 // Checks the settings against each other, and fills in those that follow from the rest.
 bool config_resolve(Config *config, Error *error);
+
+// The policies that a run trains. `members` counts its critics.
+int config_actors(const Config *config);
+
+// Whether the setting belongs to another algorithm than the run's.
+bool config_ignores(const Config *config, const Setting *setting);
 
 enum { SETTING_TEXT_SIZE = 40 };
 

@@ -11,12 +11,24 @@
 enum { BLOCK = 16 };
 typedef float Block __attribute__((vector_size(BLOCK * sizeof(float)), aligned(sizeof(float)), may_alias));
 
+static size_t layer_size(const PolicyLayer *layer, int members) {
+    return (size_t)members * ((size_t)layer->inputs + 1) * (size_t)layer->outputs;
+}
+
 size_t policy_value_count(const Policy *shape) {
     size_t count = 2 * (size_t)shape->layers[0].inputs;
-    for (int i = 0; i < shape->layer_count; i++)
-        count +=
-            (size_t)shape->members * ((size_t)shape->layers[i].inputs + 1) * (size_t)shape->layers[i].outputs;
+    for (int i = 0; i < shape->layer_count; i++) {
+        const size_t copies = shape->gaussian && i == shape->layer_count - 1 ? 2 : 1;
+        count += copies * layer_size(&shape->layers[i], shape->members);
+    }
     return count;
+}
+
+// Returns where the next layer goes.
+static float *place_layer(PolicyLayer *layer, int members, float *values) {
+    layer->weight = values;
+    layer->bias = values + (size_t)members * (size_t)layer->outputs * (size_t)layer->inputs;
+    return values + layer_size(layer, members);
 }
 
 Policy *policy_new(const Policy *shape) {
@@ -28,10 +40,10 @@ Policy *policy_new(const Policy *shape) {
     float *next = policy->scale + shape->layers[0].inputs;
     for (int i = 0; i < shape->layer_count; i++) {
         PolicyLayer *layer = &policy->layers[i];
-        const size_t units = (size_t)shape->members * (size_t)layer->outputs;
-        layer->weight = next;
-        layer->bias = layer->weight + units * (size_t)layer->inputs;
-        next = layer->bias + units;
+        next = place_layer(layer, shape->members, next);
+        if (!shape->gaussian || i < shape->layer_count - 1) continue;
+        policy->log_deviation = (PolicyLayer){.inputs = layer->inputs, .outputs = layer->outputs};
+        place_layer(&policy->log_deviation, shape->members, next);
     }
     return policy;
 }
@@ -82,9 +94,24 @@ static float rms_scale(const float *x, int count) {
     return 1 / sqrtf((sums[0] + sums[1] + sums[2] + sums[3]) / (float)count + NORM_EPSILON);
 }
 
-void policy_act(const Policy *policy, int member, const float *observation, float *action) {
+static void run_affine(const PolicyLayer *layer, int member, const Sparse *x, float *y) {
+    const ptrdiff_t first_unit = (ptrdiff_t)member * layer->outputs;
+    affine(x, layer->weight + first_unit * layer->inputs, layer->bias + first_unit, layer->outputs, y);
+}
+
+static void add_deviations(const Policy *policy, int member, const Sparse *x, const float *draws, float *y) {
+    float logarithms[MAX_POLICY_WIDTH + BLOCK];
+    run_affine(&policy->log_deviation, member, x, logarithms);
+    for (int i = 0; i < policy->log_deviation.outputs; i++)
+        y[i] += expf((float)clamp(logarithms[i], MIN_LOG_DEVIATION, MAX_LOG_DEVIATION)) * draws[i];
+}
+
+// `draws` is NULL, unless a Gaussian policy explores. Returns the number of actions.
+static int run(const Policy *policy, int member, const float *observation, const float *draws,
+               float *action) {
     Sparse x;
     float y[MAX_POLICY_WIDTH + BLOCK];
+    int outputs = 0;
     x.count = policy->layers[0].inputs;
     for (int i = 0; i < x.count; i++) {
         x.index[i] = i;
@@ -92,8 +119,8 @@ void policy_act(const Policy *policy, int member, const float *observation, floa
     }
     for (int l = 0; l < policy->layer_count; l++) {
         const PolicyLayer *layer = &policy->layers[l];
-        const ptrdiff_t first_unit = (ptrdiff_t)member * layer->outputs;
-        affine(&x, layer->weight + first_unit * layer->inputs, layer->bias + first_unit, layer->outputs, y);
+        run_affine(layer, member, &x, y);
+        if (draws && l == policy->layer_count - 1) add_deviations(policy, member, &x, draws, y);
 
         const float scale = layer->norm == NORM_RMS ? rms_scale(y, layer->outputs) : 1;
         const bool relu = layer->activation == ACTIVATION_RELU;
@@ -107,5 +134,18 @@ void policy_act(const Policy *policy, int member, const float *observation, floa
             count += passes;
         }
         x.count = count;
+        outputs = layer->outputs;
     }
+    return outputs;
+}
+
+void policy_act(const Policy *policy, int member, const float *observation, float *action) {
+    run(policy, member, observation, NULL, action);
+}
+
+void policy_explore(const Policy *policy, int member, const float *observation, const float *draws,
+                    float *action) {
+    const int actions = run(policy, member, observation, policy->gaussian ? draws : NULL, action);
+    for (int i = 0; !policy->gaussian && i < actions; i++)
+        action[i] = (float)clamp(action[i] + policy->noise * draws[i], -1, 1);
 }

@@ -10,12 +10,22 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
-#define FORMAT_VERSION "1"
-enum { MAX_TENSORS = 2 + 2 * MAX_POLICY_LAYERS, CHECKSUM_SIZE = 17 };
+// Format 2 adds the Gaussian's layer. A policy without one is still written as 1, which every fac reads.
+#define PLAIN_FORMAT "1"
+#define GAUSSIAN_FORMAT "2"
+enum { MAX_TENSORS = 2 + 2 * (MAX_POLICY_LAYERS + 1), CHECKSUM_SIZE = 17 };
 
 static const char *const norm_names[] = {[NORM_NONE] = "none", [NORM_RMS] = "rms"};
 static const char *const activation_names[] = {
     [ACTIVATION_NONE] = "none", [ACTIVATION_RELU] = "relu", [ACTIVATION_TANH] = "tanh"};
+
+static int list_layer(const PolicyLayer *layer, int members, const char *name, StoredTensor tensors[2]) {
+    tensors[0] = (StoredTensor){"", layer->weight, 3, {members, layer->inputs, layer->outputs}, DTYPE_F32};
+    tensors[1] = (StoredTensor){"", layer->bias, 2, {members, layer->outputs}, DTYPE_F32};
+    snprintf(tensors[0].name, sizeof tensors->name, "%s.weight", name);
+    snprintf(tensors[1].name, sizeof tensors->name, "%s.bias", name);
+    return 2;
+}
 
 // A policy's tensors, in the order of its buffer.
 static int list_tensors(const Policy *policy, StoredTensor tensors[MAX_TENSORS]) {
@@ -24,13 +34,12 @@ static int list_tensors(const Policy *policy, StoredTensor tensors[MAX_TENSORS])
     tensors[count++] = (StoredTensor){"normaliser.mean", policy->mean, 1, {inputs}, DTYPE_F32};
     tensors[count++] = (StoredTensor){"normaliser.scale", policy->scale, 1, {inputs}, DTYPE_F32};
     for (int i = 0; i < policy->layer_count; i++) {
-        const PolicyLayer *layer = &policy->layers[i];
-        tensors[count] =
-            (StoredTensor){"", layer->weight, 3, {policy->members, layer->inputs, layer->outputs}, DTYPE_F32};
-        snprintf(tensors[count++].name, sizeof tensors->name, "layers.%d.weight", i);
-        tensors[count] = (StoredTensor){"", layer->bias, 2, {policy->members, layer->outputs}, DTYPE_F32};
-        snprintf(tensors[count++].name, sizeof tensors->name, "layers.%d.bias", i);
+        char name[24];
+        snprintf(name, sizeof name, "layers.%d", i);
+        count += list_layer(&policy->layers[i], policy->members, name, tensors + count);
     }
+    if (policy->gaussian)
+        count += list_layer(&policy->log_deviation, policy->members, "log_deviation", tensors + count);
     return count;
 }
 
@@ -81,7 +90,8 @@ Bytes policy_encode(const Policy *policy, const PolicyContext *context) {
     char sum[CHECKSUM_SIZE];
     checksum(policy, about, sum);
     json_t *metadata =
-        json_pack("{ss ss ss}", "fac_format", FORMAT_VERSION, "policy", about, "checksum", sum);
+        json_pack("{ss ss ss}", "fac_format", policy->gaussian ? GAUSSIAN_FORMAT : PLAIN_FORMAT, "policy",
+                  about, "checksum", sum);
     free(about);
     StoredTensor tensors[MAX_TENSORS];
     return safetensors_encode(tensors, (size_t)list_tensors(policy, tensors), metadata);
@@ -157,12 +167,15 @@ static bool read_policy(const Safetensors *file, Policy **policy, PolicyContext 
     const char *stored_sum = NULL;
     json_t *metadata = file->metadata;
     if (json_unpack(metadata, "{ss}", "fac_format", &format)) return damaged("it has no fac metadata", error);
-    if (strcmp(format, FORMAT_VERSION) != 0)
-        return refuse(error, "this policy has format %s, and this fac reads format " FORMAT_VERSION, format);
+    Policy shape = {.gaussian = strcmp(format, GAUSSIAN_FORMAT) == 0};
+    if (!shape.gaussian && strcmp(format, PLAIN_FORMAT) != 0)
+        return refuse(error,
+                      "this policy has format %s, and this fac reads formats " PLAIN_FORMAT
+                      " and " GAUSSIAN_FORMAT,
+                      format);
     if (json_unpack(metadata, "{ss ss}", "policy", &about_text, "checksum", &stored_sum))
         return damaged("its metadata is incomplete", error);
 
-    Policy shape = {0};
     json_t *about = json_loads(about_text, 0, NULL);
     const bool described = read_about(about, &shape, context, error);
     json_decref(about);

@@ -17,7 +17,7 @@ Experience *experience_new(const Config *config, const Description *task, Comput
                       .replay = replay,
                       .normaliser = normaliser_new(task->observation_size),
                       .range = value_range_new((int)config->envs, config->gamma),
-                      .bins = (int)config->bins,
+                      .bins = config_ignores(config, setting_find("bins")) ? 1 : (int)config->bins,
                       .data = {.replay = replay_view(replay), .value_scale = scale},
                       .moments = memory_new(2 * size, sizeof(float)),
                       .device_moments = (float *)(scale + 1),

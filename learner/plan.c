@@ -5,7 +5,7 @@
 Plan plan_new(const Config *config) {
     Plan plan = {.streams = (int)config->envs,
                  .lag = (int)config->lag,
-                 .members = (int)config->members,
+                 .members = config_actors(config),
                  .eval_episodes = (int)config->eval_episodes,
                  .short_episodes = config->short_episodes,
                  .eval_every = config->eval_every,

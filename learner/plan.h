@@ -7,7 +7,8 @@
 typedef struct {
     int streams;
     int lag;
-    int members, eval_episodes;
+    int members; // of a published policy
+    int eval_episodes;
     int64_t segment_steps;
     int64_t short_episodes;
     int64_t round_frames;

@@ -5,7 +5,7 @@ import copy
 import pytest
 import torch
 
-from tests.support.oracle import Case, Driver, Oracle, SameSides
+from tests.support.oracle import BF16, BOUNDS, FP32, Case, Driver, Oracle, SameSides, relative_error
 
 ITERATIONS = 10
 
@@ -23,21 +23,6 @@ CASES = {
     "one-of-each": Case.of("default", **ODD | dict(obs=1, act=1, members=1, batch=1)),
     "dog": Case.of("default", obs=223, act=38, batch=64),
 }
-
-FP32 = dict(precision="fp32")
-BF16 = dict(precision="bf16")
-
-# On a loss and on each tensor's gradient, relative to its size; and on the input of a ReLU that took the
-# other side.
-BOUNDS = {
-    "fp32": dict(loss=1e-4, gradient=1e-4, kink=1e-5),
-    "bf16": dict(loss=0.015, gradient=0.07, kink=0.03),
-}
-
-
-def relative_error(got, expected):
-    error = float((got - expected).norm())
-    return error and error / float(expected.norm())
 
 
 def load(driver, oracle, batch):

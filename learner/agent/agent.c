@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "learner/agent/functional.h"
+#include "learner/agent/soft.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 
 Agent *agent_new(const Config *config, const Description *task, Compute *compute, const AgentData *data,
                  Error *error) {
+    if (config->algorithm == ALGORITHM_SOFT) return soft_new(config, task, compute, data, error);
     return functional_new(config, task, compute, data, error);
 }
 

@@ -44,7 +44,7 @@ typedef struct Agent Agent;
 struct Agent {
     // One iteration. They are numbered from 0.
     bool (*update)(Agent *agent, int64_t iteration, Error *error);
-    // The members as they are now. The caller owns the policy, and fills in its normaliser.
+    // The actors as they are now. The caller owns the policy, and fills in its normaliser.
     Policy *(*publish)(Agent *agent);
     void (*report)(Agent *agent, AgentReport *report);
     // For any policy of the actors' shape. The rows depend only on the number `batch`.

@@ -17,18 +17,18 @@ typedef struct {
 static void survey(Survey *s) {
     const Functional *f = s->f;
     Work *work = &s->work;
-    const int observations = f->observations.cols;
+    const int observations = f->base.observations.cols;
     work->arena.used = 0;
     s->actor = arena_tensor(&work->arena, FORM_BOTH, 1, 1, f->actors.size);
     s->rewards = arena_tensor(&work->arena, FORM_EXACT, 1, ROWS, 1);
     s->discounts = arena_tensor(&work->arena, FORM_EXACT, 1, ROWS, 1);
-    const Tensor inputs = arena_tensor(&work->arena, FORM_OPERAND, 1, VIEWS * ROWS, f->inputs.cols);
+    const Tensor inputs = arena_tensor(&work->arena, FORM_OPERAND, 1, VIEWS * ROWS, f->base.inputs.cols);
     const Tensor states = tensor_cols(inputs, 0, observations);
     const Tensor actions = tensor_cols(inputs, observations, f->noise.cols);
-    const Sample batch = {.replay = f->data.replay,
-                          .key = random_root(f->config.seed, RANDOM_APPRAISAL),
+    const Sample batch = {.replay = f->base.data.replay,
+                          .key = random_root(f->base.config.seed, RANDOM_APPRAISAL),
                           .return_steps = 1,
-                          .gamma = (float)f->config.gamma,
+                          .gamma = (float)f->base.config.gamma,
                           .recency = 1,
                           .observation = tensor_rows(states, 0, ROWS),
                           .action = tensor_rows(actions, 0, ROWS),
@@ -45,7 +45,7 @@ static void survey(Survey *s) {
 
     const Tensor codes = arena_tensor(&work->arena, FORM_EXACT, f->encoders.members, 1, f->codes.cols);
     RUN(work, copy, codes, NO_TENSOR);
-    for (int e = 0; !f->config.hide_code && e < codes.members; e++) {
+    for (int e = 0; !f->base.config.hide_code && e < codes.members; e++) {
         const size_t mark = work->arena.used;
         EncoderPass pass;
         const Tensor code =
@@ -88,8 +88,9 @@ static void write_actor(const Functional *f, const Policy *policy, int member, T
     const int inputs = policy->layers[0].inputs;
     float *mean = memory_new(2 * (size_t)inputs, sizeof *mean);
     float *scale = mean + inputs;
-    f->compute->download(f->compute, mean, f->data.replay.mean, sizeof *mean * (size_t)inputs);
-    f->compute->download(f->compute, scale, f->data.replay.scale, sizeof *scale * (size_t)inputs);
+    f->base.compute->download(f->base.compute, mean, f->base.data.replay.mean, sizeof *mean * (size_t)inputs);
+    f->base.compute->download(f->base.compute, scale, f->base.data.replay.scale,
+                              sizeof *scale * (size_t)inputs);
     for (int l = 0; l < ACTOR_LAYERS; l++) {
         const PolicyLayer *layer = &policy->layers[l];
         const size_t outputs = (size_t)layer->outputs;
@@ -101,8 +102,8 @@ static void write_actor(const Functional *f, const Policy *policy, int member, T
                 bias[j] += (mean[i] - policy->mean[i]) * policy->scale[i] * weight[i * outputs + j];
                 weight[i * outputs + j] *= policy->scale[i] / scale[i];
             }
-        compute_write(f->compute, span_view(f->actor.layers[l].weight, actor), weight);
-        compute_write(f->compute, span_view(f->actor.layers[l].bias, actor), bias);
+        compute_write(f->base.compute, span_view(f->actor.layers[l].weight, actor), weight);
+        compute_write(f->base.compute, span_view(f->actor.layers[l].bias, actor), bias);
         free(weight);
         free(bias);
     }
@@ -121,23 +122,23 @@ static void read_appraisal(const Survey *s, Appraisal *out) {
         out->rewards = out->features + scores * VIEWS * (size_t)out->width;
         out->discounts = out->rewards + ROWS;
     }
-    compute_read(f->compute, s->features, out->features);
-    compute_read(f->compute, s->rewards, out->rewards);
-    compute_read(f->compute, s->discounts, out->discounts);
+    compute_read(f->base.compute, s->features, out->features);
+    compute_read(f->base.compute, s->rewards, out->rewards);
+    compute_read(f->base.compute, s->discounts, out->discounts);
 
     float *values = out->discounts + ROWS;
-    compute_read(f->compute, s->scores, values);
+    compute_read(f->base.compute, s->scores, values);
     double sum = 0;
     for (size_t i = 0; i < scores; i++) sum += values[i];
     ValueScale scale;
-    f->compute->download(f->compute, &scale, f->data.value_scale, sizeof scale);
+    f->base.compute->download(f->base.compute, &scale, f->base.data.value_scale, sizeof scale);
     out->value = scale.low + scale.width * sum / (double)scores;
 }
 
 bool functional_appraise(Agent *agent, const Policy *policy, int member, int64_t batch, Appraisal *out,
                          Error *error) {
     Functional *f = (Functional *)agent;
-    Compute *compute = f->compute;
+    Compute *compute = f->base.compute;
     if (!check_shape(f, policy, error)) return false;
     Survey s = {
         .f = f,

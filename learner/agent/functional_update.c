@@ -1,65 +1,16 @@
 // Algorithm 3 of "Functional Critic Modeling for Provably Convergent Off-Policy Actor-Critic", whose lines
 // and equations the comments cite. Every lane runs this for its own members.
-#include "common/random.h"
 #include "learner/agent/functional.h"
-
-static Tensor own(const Team *team, Tensor all) {
-    return tensor_members(all, team->first, team->count);
-}
-
-static uint64_t key_for(const Functional *f, int update, int purpose) {
-    return random_key(random_key(random_root(f->config.seed, RANDOM_UPDATE), (uint64_t)update),
-                      (uint64_t)purpose);
-}
-
-static void draw(const Functional *f, Team *team, Sample batch, bool demos, int first, int end) {
-    const int rows = end - first;
-    if (rows == 0) return;
-    batch = (Sample){.replay = demos ? f->data.demos : f->data.replay,
-                     .key = batch.key,
-                     .first_row = first,
-                     .return_steps = (int)f->config.return_steps,
-                     .gamma = (float)f->config.gamma,
-                     .recency = demos ? 1 : (float)f->config.recency,
-                     .observation = tensor_rows(batch.observation, first, rows),
-                     .action = tensor_rows(batch.action, first, rows),
-                     .reward = tensor_rows(batch.reward, first, rows),
-                     .discount = tensor_rows(batch.discount, first, rows),
-                     .next_observation = tensor_rows(batch.next_observation, first, rows)};
-    RUN(&team->work, sample, &batch);
-}
-
-// Each lane draws its members' shares of the batch. Every share has its part of the demonstrations.
-static void sample(const Functional *f, Team *team, int update, Sample batch) {
-    const double share = f->data.demos.rows ? f->config.demo_share : 0;
-    const int together = share > 0 ? 1 : team->count;
-    batch.key = key_for(f, update, 0);
-    for (int m = team->first; m < team->first + team->count; m += together) {
-        const int first = batch.observation.rows * m / f->actors.members;
-        const int end = batch.observation.rows * (m + together) / f->actors.members;
-        const int split = first + (int)(share * end) - (int)(share * first);
-        draw(f, team, batch, true, first, split);
-        draw(f, team, batch, false, split, end);
-    }
-    work_sync(&team->work);
-}
 
 // inputs = (s, pi(s)) for the lane's actors. Returns their outputs before tanh.
 static Tensor act(const Functional *f, Team *team, ActorPass *pass, Tensor states, Tensor noise,
                   Tensor inputs) {
     Work *work = &team->work;
-    const Tensor raw = actor_net_forward(work, pass, &f->actor, own(team, f->actors.value), states);
+    const Tensor raw = actor_net_forward(work, pass, &f->actor, team_members(team, f->actors.value), states);
     RUN(work, copy, tensor_cols(inputs, 0, states.cols), states);
-    RUN(work, squash, tensor_cols(inputs, states.cols, raw.cols), raw, noise, (float)f->config.target_noise);
+    RUN(work, squash, tensor_cols(inputs, states.cols, raw.cols), raw, noise,
+        (float)f->base.config.target_noise);
     return raw;
-}
-
-static void descend(const Functional *f, Team *team, Adam adam, int step, int64_t steps_per_iteration) {
-    adam.learning_rate = (float)f->config.learning_rate;
-    adam.tau = (float)f->config.tau;
-    adam.step = step;
-    adam.steps_per_iteration = (int)steps_per_iteration;
-    RUN(&team->work, adam, &adam);
 }
 
 // One pass of one encoder over some actors.
@@ -68,20 +19,20 @@ typedef struct {
 } Encoding;
 
 static int encoding_count(const Functional *f, const Team *team) {
-    if (f->config.hide_code) return 0;
-    return f->config.encoder == ENCODER_SHARED ? 1 : team->count;
+    if (f->base.config.hide_code) return 0;
+    return f->base.config.encoder == ENCODER_SHARED ? 1 : team->count;
 }
 
 // A shared encoder takes the lane's own actors. A critic's own encoder takes every actor in the critic's
 // step, and the critic's partner in the actor's.
 static Encoding encoding_at(const Functional *f, const Team *team, int index, bool critic_step) {
-    if (f->config.encoder == ENCODER_SHARED) return (Encoding){0, team->first, team->count};
+    if (f->base.config.encoder == ENCODER_SHARED) return (Encoding){0, team->first, team->count};
     const int member = team->first + index;
     return critic_step ? (Encoding){member, 0, f->actors.members} : (Encoding){member, member, 1};
 }
 
 static Tensor encode(const Functional *f, Team *team, int index, Encoding e) {
-    return encoder_net_forward(&team->work, &team->encodings[index], &f->encoder,
+    return encoder_net_forward(&team->work, &f->encodings[team->index][index], &f->encoder,
                                tensor_member(f->encoders.value, e.encoder),
                                tensor_members(f->actors.value, e.first_actor, e.actors));
 }
@@ -92,20 +43,22 @@ static void score_next_states(const Functional *f, Team *team, int update) {
     const size_t mark = work->arena.used;
     work->forward_only = true;
 
-    const bool cross = f->config.pairing == PAIRING_CROSS;
+    const bool cross = f->base.config.pairing == PAIRING_CROSS;
     const Tensor states =
-        cross ? f->next_observations : own(team, tensor_split(f->next_observations, f->actors.members));
-    const Tensor noise = f->config.target_noise > 0 ? own(team, f->noise) : NO_TENSOR;
+        cross ? f->base.next_observations
+              : team_members(team, tensor_split(f->base.next_observations, f->actors.members));
+    const Tensor noise = f->base.config.target_noise > 0 ? team_members(team, f->noise) : NO_TENSOR;
     ActorPass actor;
-    RUN(work, normal, noise, key_for(f, update, 1), team->first);
-    act(f, team, &actor, states, noise, own(team, f->next_inputs));
+    RUN(work, normal, noise, ensemble_key(&f->base, update, 1), team->first);
+    act(f, team, &actor, states, noise, team_members(team, f->next_inputs));
     work->arena.used = mark;
     work_sync(work);
 
     CriticPass target;
-    const Tensor output = critic_net_forward(work, &target, &f->critic, own(team, f->critics.target),
-                                             own(team, f->codes), tensor_join(f->next_inputs), false);
-    RUN(work, score, own(team, f->next_scores), output, 0);
+    const Tensor output =
+        critic_net_forward(work, &target, &f->critic, team_members(team, f->critics.target),
+                           team_members(team, f->codes), tensor_join(f->next_inputs), false);
+    RUN(work, score, team_members(team, f->next_scores), output, 0);
     work->forward_only = false;
     work->arena.used = mark;
 }
@@ -113,37 +66,25 @@ static void score_next_states(const Functional *f, Team *team, int update) {
 // The critics' gradients for the codes go back through the encoders, to the probes.
 static void update_encoders(const Functional *f, Team *team, int update) {
     Work *work = &team->work;
-    const bool shared = f->config.encoder == ENCODER_SHARED;
+    const bool shared = f->base.config.encoder == ENCODER_SHARED;
     for (int i = 0; i < encoding_count(f, team); i++) {
         const Encoding e = encoding_at(f, team, i, true);
         const Tensor pulls =
             tensor_rows(shared ? f->dcodes : tensor_member(f->dcodes, e.encoder), e.first_actor, e.actors);
         const Tensor dcodes = work_like(work, FORM_EXACT, tensor_member(pulls, 0));
         RUN(work, sum, dcodes, pulls, 1);
-        encoder_net_backward(work, &team->encodings[i], &f->encoder,
+        encoder_net_backward(work, &f->encodings[team->index][i], &f->encoder,
                              parameters_gradient(&f->encoders, e.encoder, 1, shared ? team->index : 0),
                              NO_TENSOR, dcodes);
     }
-    work_sync(work);
-
-    // Each lane moves a slice of the parameters.
-    const int lanes = f->compute->lanes;
-    const int first = (int)((int64_t)f->encoders.size * team->index / lanes);
-    const int end = (int)((int64_t)f->encoders.size * (team->index + 1) / lanes);
-    descend(f, team, parameters_adam(&f->encoders, 0, f->encoders.members, first, end - first), update,
-            f->config.critic_updates);
+    ensemble_descend_shared(&f->base, team, &f->encoders, update, f->base.config.critic_updates);
 }
 
 // Lines 11 to 16.
 static void update_critics(const Functional *f, Team *team, int update) {
     Work *work = &team->work;
-    const int observations = f->observations.cols;
-    sample(f, team, update,
-           (Sample){.observation = tensor_cols(f->inputs, 0, observations),
-                    .action = tensor_cols(f->inputs, observations, f->noise.cols),
-                    .reward = f->rewards,
-                    .discount = f->discounts,
-                    .next_observation = f->next_observations});
+    ensemble_sample_transitions(&f->base, team, update);
+    work_sync(work);
 
     // Equations 9 and 10: the critics and their targets share the actors' codes.
     for (int i = 0; i < encoding_count(f, team); i++) {
@@ -156,35 +97,36 @@ static void update_critics(const Functional *f, Team *team, int update) {
     // Line 14 and equation 12, on actors x transitions.
     const size_t mark = work->arena.used;
     CriticPass critic;
-    const TdLoss loss = {.output = critic_net_forward(work, &critic, &f->critic, own(team, f->critics.value),
-                                                      own(team, f->codes), f->inputs,
-                                                      f->config.pairing == PAIRING_CROSS),
+    const TdLoss loss = {.output = critic_net_forward(work, &critic, &f->critic,
+                                                      team_members(team, f->critics.value),
+                                                      team_members(team, f->codes), f->base.inputs,
+                                                      f->base.config.pairing == PAIRING_CROSS),
                          .next_scores = f->next_scores,
-                         .reward = f->rewards,
-                         .discount = f->discounts,
+                         .reward = f->base.rewards,
+                         .discount = f->base.discounts,
                          .first_critic = team->first,
-                         .mean_target = f->config.bootstrap == BOOTSTRAP_MEAN,
-                         .scale = f->data.value_scale,
-                         .stats = own(team, f->stats)};
+                         .mean_target = f->base.config.bootstrap == BOOTSTRAP_MEAN,
+                         .scale = f->base.data.value_scale,
+                         .stats = team_members(team, f->base.stats)};
     work_sync(work);
     RUN(work, td_loss, &loss);
     critic_net_backward(work, &critic, parameters_gradient(&f->critics, team->first, team->count, 0),
-                        loss.output, own(team, f->dcodes), NO_TENSOR);
+                        loss.output, team_members(team, f->dcodes), NO_TENSOR);
     work->arena.used = mark;
 
     // Adam also moves the targets: line 16.
-    descend(f, team, parameters_adam(&f->critics, team->first, team->count, 0, f->critics.size), update,
-            f->config.critic_updates);
+    ensemble_descend_own(&f->base, team, &f->critics, update, f->base.config.critic_updates);
     work_sync(work);
-    if (!f->config.hide_code) update_encoders(f, team, update);
+    if (!f->base.config.hide_code) update_encoders(f, team, update);
 }
 
 // Lines 18 to 22 and equation 4: actor i reaches critic i through its action, and through its code.
 static void update_actors(const Functional *f, Team *team) {
     Work *work = &team->work;
-    const Tensor states = f->observations;
-    const Tensor stats = own(team, f->stats);
-    sample(f, team, (int)f->config.critic_updates, (Sample){.observation = states});
+    const Tensor states = f->base.observations;
+    const Tensor stats = team_members(team, f->base.stats);
+    ensemble_sample_states(&f->base, team);
+    work_sync(work);
 
     const Tensor codes = arena_tensor(&work->arena, FORM_EXACT, team->count, 1, f->codes.cols);
     RUN(work, copy, codes, NO_TENSOR);
@@ -194,7 +136,8 @@ static void update_actors(const Functional *f, Team *team) {
         RUN(work, copy, tensor_join(tensor_members(codes, i, e.actors)), encoded);
     }
     ActorPass actor;
-    const Tensor inputs = arena_tensor(&work->arena, FORM_OPERAND, team->count, states.rows, f->inputs.cols);
+    const Tensor inputs =
+        arena_tensor(&work->arena, FORM_OPERAND, team->count, states.rows, f->base.inputs.cols);
     const Tensor raw = act(f, team, &actor, states, NO_TENSOR, inputs);
 
     // The loss is minus the mean score.
@@ -203,8 +146,8 @@ static void update_actors(const Functional *f, Team *team) {
     const Tensor dcodes = work_like(work, FORM_EXACT, codes);
     const size_t mark = work->arena.used;
     CriticPass critic;
-    const Tensor output =
-        critic_net_forward(work, &critic, &f->critic, own(team, f->critics.value), codes, inputs, false);
+    const Tensor output = critic_net_forward(work, &critic, &f->critic, team_members(team, f->critics.value),
+                                             codes, inputs, false);
     RUN(work, score, scores, output, -1 / (float)states.rows);
     critic_net_backward(work, &critic, NO_TENSOR, output, dcodes, draw);
     work->arena.used = mark;
@@ -212,29 +155,30 @@ static void update_actors(const Functional *f, Team *team) {
     // The first term.
     const Tensor first_term = parameters_gradient(&f->actors, team->first, team->count, THROUGH_ACTION);
     RUN(work, squash_backward, draw, raw);
-    RUN(work, saturation, draw, raw, scores, (float)f->config.saturation, stats);
+    RUN(work, saturation, draw, raw, scores, (float)f->base.config.saturation, stats);
     chain_backward(work, actor.layers, ACTOR_LAYERS, first_term, draw, NO_TENSOR);
     RUN(work, add_squares, tensor_cols(stats, STAT_FIRST_TERM, 1), first_term);
 
     // The second term.
     const Tensor second_term = parameters_gradient(&f->actors, team->first, team->count, THROUGH_CODE);
-    for (int i = 0; f->config.second_term > 0 && i < encoding_count(f, team); i++) {
+    for (int i = 0; f->base.config.second_term > 0 && i < encoding_count(f, team); i++) {
         const int actors = encoding_at(f, team, i, false).actors;
         const Tensor pull = tensor_join(tensor_members(dcodes, i, actors));
-        RUN(work, sum, pull, pull, (float)f->config.second_term);
-        encoder_net_backward(work, &team->encodings[i], &f->encoder, NO_TENSOR,
+        RUN(work, sum, pull, pull, (float)f->base.config.second_term);
+        encoder_net_backward(work, &f->encodings[team->index][i], &f->encoder, NO_TENSOR,
                              tensor_members(second_term, i, actors), pull);
     }
     RUN(work, add_squares, tensor_cols(stats, STAT_SECOND_TERM, 1), second_term);
 
-    descend(f, team, parameters_adam(&f->actors, team->first, team->count, 0, f->actors.size), 0, 1);
+    ensemble_descend_own(&f->base, team, &f->actors, 0, 1);
 }
 
-void functional_iterate(Functional *agent, Team *team) {
-    for (int update = 0; update < agent->config.critic_updates; update++) {
-        update_critics(agent, team, update);
+void functional_iterate(Ensemble *ensemble, Team *team) {
+    const Functional *f = (Functional *)ensemble;
+    for (int update = 0; update < ensemble->config.critic_updates; update++) {
+        update_critics(f, team, update);
         team->work.arena.used = 0;
     }
-    update_actors(agent, team);
+    update_actors(f, team);
     team->work.arena.used = 0;
 }

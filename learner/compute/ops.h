@@ -83,6 +83,8 @@ enum {
     STAT_SATURATED, // share of actions beyond SATURATED
     STAT_FIRST_TERM,
     STAT_SECOND_TERM,
+    STAT_ENTROPY,
+    STAT_TEMPERATURE,
     STAT_COUNT
 };
 #define SATURATED 0.99F
@@ -94,9 +96,40 @@ typedef struct {
     Tensor reward, discount; // [1, n, 1]; row r of the output has transition r % n
     int first_critic;        // which of next_scores is the first member's own
     bool mean_target;        // bootstrap from the mean of next_scores
-    const ValueScale *scale;
+    const ValueScale *scale; // only for a histogram
     Tensor stats;
 } TdLoss;
+
+// A Gaussian actor's draws: action = tanh(mean + deviation * noise), where the deviation's logarithm is
+// clamped as a policy's is. There is one member, and all but `action` are fp32.
+typedef struct {
+    Tensor output;        // [1, rows, 2 * actions]: the means, then the deviations' logarithms
+    Tensor noise, action; // [1, rows, actions]
+    Tensor log_density;   // [1, rows, 1], of the action
+} Gaussian;
+
+// V = the critics' least or mean Q - temperature * log_density. All fp32. The rows may be part of a batch.
+//
+// With `values` absent, V is a loss instead: -share * the sum of V. The outputs are then replaced by its
+// gradient, and it is added to `stats`.
+typedef struct {
+    Tensor outputs;         // [critics, rows, 1]
+    Tensor log_density;     // [1, rows, 1]
+    Tensor log_temperature; // [1, 1, 1]
+    bool mean;
+    Tensor values; // [1, rows, 1]
+    float share;
+    Tensor stats;
+} SoftValue;
+
+// The rest of that loss's way back, whose result replaces the Gaussian's output. It also writes the gradient
+// of the temperature's own loss, share * temperature * the sum of (-log_density - target_entropy). All fp32.
+typedef struct {
+    Tensor actions;                           // [critics, rows, actions]: their gradient, from each critic
+    Tensor log_temperature, dlog_temperature; // [1, 1, 1]
+    float target_entropy, share;
+    Tensor stats;
+} GaussianGradient;
 
 // One step of Adam (0.9, 0.999, 1e-8), and of the targets if there are any. All are [members, 1, size] but
 // `gradient`, whose rows are added up.
@@ -140,9 +173,15 @@ typedef struct {
     void (*score)(Lane *lane, Tensor scores, Tensor output, float slope);
     void (*td_loss)(Lane *lane, const TdLoss *loss);
 
+    void (*gaussian)(Lane *lane, const Gaussian *gaussian);
+    void (*soft_value)(Lane *lane, const SoftValue *value);
+    void (*gaussian_backward)(Lane *lane, const Gaussian *gaussian, const GaussianGradient *gradient);
+
     void (*adam)(Lane *lane, const Adam *adam);
 
     void (*sample)(Lane *lane, const Sample *sample);
     // Standard normal draws, decided by the key, the iteration and first_member + the member. Packed fp32.
     void (*normal)(Lane *lane, Tensor out, uint64_t key, int first_member);
+    // Copies different members of `from`, in their order. The key and the iteration decide which.
+    void (*subset)(Lane *lane, Tensor to, Tensor from, uint64_t key);
 } Ops;

@@ -3,9 +3,9 @@
 //   agent-driver OBSERVATIONS CRITIC_ONLY ACTIONS VALUE_LOW BIN_WIDTH [KEY=VALUE...]
 //
 // It first prints the named tensors' shapes as a line of JSON. Then it obeys lines: "write NAME" and the
-// floats, "read NAME", and "update". That answers with a line of JSON, which has the metrics and the shape of
-// each member's output of each ReLU layer, and then with a byte for each of those outputs: whether it was
-// above 0.
+// floats, "read NAME", "update", and "again", which repeats the last update's number. These two answer with a
+// line of JSON, which has the metrics and the shape of each member's output of each ReLU layer, and then with
+// a byte for each of those outputs: whether it was above 0.
 #include "common/memory.h"
 #include "learner/agent/agent.h"
 
@@ -96,6 +96,7 @@ static bool obey(Agent *agent, Compute *compute, Error *error) {
     for (char line[128]; ok && fflush(stdout) == 0 && fgets(line, sizeof line, stdin);) {
         *strchrnul(line, '\n') = '\0';
         const char *name = strchr(line, ' ');
+        iteration -= strcmp(line, "again") == 0;
         ok = name ? transfer(agent, compute, name + 1, line[0] == 'w', error)
                   : update(agent, iteration++, error);
     }

@@ -82,6 +82,11 @@ class SameSides(torch.overrides.TorchFunctionMode):
         return function(*args, **(kwargs or {}))
 
 
+def relative_error(got, expected):
+    error = float((got - expected).norm())
+    return error and error / float(expected.norm())
+
+
 def single(x):
     return x.float().double()
 
@@ -220,6 +225,17 @@ class Oracle:
         self.adams[1].step()
 
 
+FP32 = dict(precision="fp32")
+BF16 = dict(precision="bf16")
+
+# On a loss and on each tensor's gradient, relative to its size; and on the input of a ReLU that took the
+# other side.
+BOUNDS = {
+    "fp32": dict(loss=1e-4, gradient=1e-4, kink=1e-5),
+    "bf16": dict(loss=0.015, gradient=0.07, kink=0.03),
+}
+
+
 class Driver:
     """tests/support/agent_driver.c"""
 
@@ -259,8 +275,8 @@ class Driver:
         data = self.process.stdout.read(4 * int(np.prod(self.shapes[name])))
         return torch.from_numpy(np.frombuffer(data, np.float32).astype(np.float64)).reshape(self.shapes[name])
 
-    def update(self):
-        self.send("update")
+    def update(self, again=False):
+        self.send("again" if again else "update")
         metrics = json.loads(self.process.stdout.readline())
         self.sides = [
             torch.frombuffer(bytearray(self.process.stdout.read(rows * cols)), dtype=torch.bool).view(

@@ -3,6 +3,7 @@
 // oracle tests then tie those to PyTorch.
 #include "learner/compute/bf16.h"
 #include "learner/compute/compute.h"
+#include "learner/compute/cpu/lane.h"
 #include "tests/support/unit.h"
 
 #include <stdlib.h>
@@ -157,6 +158,41 @@ static void value_scenario(Bench *b) {
     DO(b, score, make(b, false, 2, 2 * rows, 1), output, -2);
 }
 
+static void gaussian_scenario(Bench *b) {
+    const int rows = some(b);
+    const int actions = some(b);
+    Gaussian g = {.output = make(b, false, 1, rows, 2 * actions)};
+    DO(b, sum, g.output, g.output, toss(b) ? 1 : 4); // some deviations are then clamped
+    g.noise = make(b, false, 1, rows, actions);
+    g.action = like(b, true, g.noise);
+    g.log_density = make(b, false, 1, rows, 1);
+    DO(b, gaussian, &g);
+
+    GaussianGradient gradient = {.target_entropy = -3, .share = 0.5F};
+    gradient.actions = make(b, false, pick(&b->seed, 1, 3), rows, actions);
+    gradient.log_temperature = make(b, false, 1, 1, 1);
+    gradient.dlog_temperature = make(b, false, 1, 1, 1);
+    gradient.stats = make(b, false, 1, 1, STAT_COUNT);
+    DO(b, gaussian_backward, &g, &gradient);
+}
+
+static void soft_value_scenario(Bench *b) {
+    const int rows = some(b);
+    SoftValue value = {.outputs = make(b, false, pick(&b->seed, 1, 4), rows, 1), .share = 0.5F};
+    value.log_density = make(b, false, 1, rows, 1);
+    value.log_temperature = make(b, false, 1, 1, 1);
+    value.mean = toss(b);
+    if (toss(b)) value.values = like(b, false, value.log_density);
+    value.stats = make(b, false, 1, 1, STAT_COUNT);
+    DO(b, soft_value, &value);
+}
+
+static void subset_scenario(Bench *b) {
+    const Tensor from = any_matrix(b);
+    const Tensor to = make(b, true, pick(&b->seed, 1, from.members), from.rows, from.cols);
+    DO(b, subset, to, from, b->seed);
+}
+
 static void adam_scenario(Bench *b) {
     Adam adam = {.value = make(b, false, 2, 1, some(b)),
                  .learning_rate = 0.1F,
@@ -206,8 +242,9 @@ static void assert_same_and_release(const Bench *expected, const Bench *got) {
 }
 
 static void compare(const char *assignments) {
-    void (*const scenarios[])(Bench *) = {dense_scenario,  matrix_scenario, attention_scenario,
-                                          action_scenario, value_scenario,  adam_scenario};
+    void (*const scenarios[])(Bench *) = {dense_scenario,    matrix_scenario,     attention_scenario,
+                                          action_scenario,   value_scenario,      adam_scenario,
+                                          gaussian_scenario, soft_value_scenario, subset_scenario};
     Error error;
     Config config = config_of(assignments);
     Compute *compute = compute_new(&config, &error);
@@ -238,4 +275,26 @@ TEST(avx512_agrees) {
 
 TEST(bf16_agrees) {
     compare("threads=1 precision=bf16");
+}
+
+static void choose_two_of_five(void *context, Lane *lane, int index) {
+    (void)index;
+    float members[] = {0, 1, 2, 3, 4};
+    cpu_ops_portable.subset(lane, (Tensor){context, NULL, 2, 1, 1, 1, 1},
+                            (Tensor){members, NULL, 5, 1, 1, 1, 1}, 7);
+}
+
+TEST(iterations_choose_every_subset_equally_often) {
+    Error error;
+    Config config = config_of("threads=1 isa=portable");
+    Compute *compute = compute_new(&config, &error);
+    int counts[5][5] = {0};
+    for (int iteration = 0; iteration < 20000; iteration++) {
+        float chosen[2];
+        assert_true(compute->run(compute, choose_two_of_five, chosen, iteration, &error));
+        counts[(int)chosen[0]][(int)chosen[1]]++;
+    }
+    for (int i = 0; i < 5; i++)
+        for (int j = 0; j < 5; j++) assert_near(counts[i][j], i < j ? 2000 : 0, i < j ? 170 : 0.5);
+    compute_destroy(&compute);
 }

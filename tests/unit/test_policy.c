@@ -7,6 +7,7 @@
 
 static Policy *random_policy(uint64_t *seed, PolicyContext *context) {
     Policy shape = {.members = pick(seed, 1, 3), .noise = 0.3, .noise_correlation = 0.5};
+    shape.gaussian = pick(seed, 0, 1);
     shape.layer_count = pick(seed, 1, 4);
     int width = pick(seed, 1, 40);
     *context = (PolicyContext){
@@ -25,11 +26,12 @@ static Policy *random_policy(uint64_t *seed, PolicyContext *context) {
     return policy;
 }
 
-static void plain_layer(const PolicyLayer *layer, int member, double *x) {
+// `offsets`, unless it is NULL, joins the bias.
+static void plain_layer(const PolicyLayer *layer, int member, const double *offsets, double *x) {
     double y[150];
     double squares = 0;
     for (int o = 0; o < layer->outputs; o++) {
-        y[o] = layer->bias[member * layer->outputs + o];
+        y[o] = layer->bias[member * layer->outputs + o] + (offsets ? offsets[o] : 0);
         for (int i = 0; i < layer->inputs; i++)
             y[o] += x[i] * layer->weight[(member * layer->inputs + i) * layer->outputs + o];
         squares += y[o] * y[o] / layer->outputs;
@@ -39,6 +41,24 @@ static void plain_layer(const PolicyLayer *layer, int member, double *x) {
         if (layer->activation == ACTIVATION_RELU) x[o] = fmax(x[o], 0);
         if (layer->activation == ACTIVATION_TANH) x[o] = tanh(x[o]);
     }
+}
+
+// The last member's action for normalised inputs. `draws` is NULL for the noise-free one.
+static void plain_act(const Policy *policy, const double inputs[150], const float *draws, double x[150]) {
+    const int member = policy->members - 1;
+    const PolicyLayer *last = &policy->layers[policy->layer_count - 1];
+    const bool inside = draws && policy->gaussian;
+    memcpy(x, inputs, 150 * sizeof *x);
+    for (const PolicyLayer *layer = policy->layers; layer < last; layer++)
+        plain_layer(layer, member, NULL, x);
+    double offsets[150];
+    memcpy(offsets, x, sizeof offsets);
+    if (inside) plain_layer(&policy->log_deviation, member, NULL, offsets);
+    for (int i = 0; inside && i < last->outputs; i++)
+        offsets[i] = exp(fmin(fmax(offsets[i], -20), 2)) * draws[i];
+    plain_layer(last, member, inside ? offsets : NULL, x);
+    for (int i = 0; draws && !inside && i < last->outputs; i++)
+        x[i] = fmin(fmax(x[i] + policy->noise * draws[i], -1), 1);
 }
 
 TEST(a_policy_of_any_shape_survives_its_file_and_acts_as_its_layers_say) {
@@ -61,10 +81,16 @@ TEST(a_policy_of_any_shape_survives_its_file_and_acts_as_its_layers_say) {
             observation[i] = 10 * pick_real(&seed);
             x[i] = (observation[i] - original->mean[i]) * original->scale[i];
         }
+        double expected[150];
         policy_act(policy, policy->members - 1, observation, action);
-        for (int l = 0; l < original->layer_count; l++)
-            plain_layer(&original->layers[l], original->members - 1, x);
-        for (int i = 0; i < read.description.action_count; i++) assert_near(action[i], x[i], 1e-4);
+        plain_act(original, x, NULL, expected);
+        for (int i = 0; i < read.description.action_count; i++) assert_near(action[i], expected[i], 1e-4);
+
+        float draws[150] = {0};
+        for (int i = 0; i < read.description.action_count; i++) draws[i] = pick_real(&seed);
+        policy_explore(policy, policy->members - 1, observation, draws, action);
+        plain_act(original, x, draws, expected);
+        for (int i = 0; i < read.description.action_count; i++) assert_near(action[i], expected[i], 1e-4);
 
         free(bytes.data);
         policy_destroy(&original);

@@ -48,6 +48,10 @@ static Kind kind_of(const Dense *d) {
             function((Kind){NORM_RMS, ACTIVATION_RELU, true, true}, __VA_ARGS__);                            \
         else if (relu && (kind).norm == NORM_RMS)                                                            \
             function((Kind){NORM_RMS, ACTIVATION_RELU, true, false}, __VA_ARGS__);                           \
+        else if (relu && bf16)                                                                               \
+            function((Kind){NORM_NONE, ACTIVATION_RELU, true, true}, __VA_ARGS__);                           \
+        else if (relu)                                                                                       \
+            function((Kind){NORM_NONE, ACTIVATION_RELU, true, false}, __VA_ARGS__);                          \
         else                                                                                                 \
             function((Kind){(kind).norm, (kind).activation, false, false}, __VA_ARGS__);                     \
     } while (0)

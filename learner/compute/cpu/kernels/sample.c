@@ -1,4 +1,4 @@
-// Random draws: batches from replay, and noise.
+// Random draws: batches from replay, noise, and subsets.
 #include "common/numbers.h"
 #include "common/random.h"
 #include "learner/compute/cpu/kernels/kernels.h"
@@ -100,4 +100,12 @@ void ISA(normal)(Lane *lane, Tensor out, uint64_t key, int first_member) {
     for (int m = 0; m < out.members; m++)
         random_normals(random_key(key, (uint64_t)first_member + (uint64_t)m), row_of(out, m, 0).data,
                        out.rows * out.cols);
+}
+
+// Each member in turn is taken with the chance wanted / remaining, which makes all subsets equally likely.
+void ISA(subset)(Lane *lane, Tensor to, Tensor from, uint64_t key) {
+    key = random_key(key, (uint64_t)lane->iteration);
+    for (int m = 0, taken = 0; taken < to.members; m++)
+        if (random_below(random_key(key, (uint64_t)m), from.members - m) < to.members - taken)
+            ISA(copy)(lane, tensor_member(to, taken++), tensor_member(from, m));
 }

@@ -20,7 +20,11 @@ const Ops ISA(ops) = {
     .saturation = ISA(saturation),
     .score = ISA(score),
     .td_loss = ISA(td_loss),
+    .gaussian = ISA(gaussian),
+    .soft_value = ISA(soft_value),
+    .gaussian_backward = ISA(gaussian_backward),
     .adam = ISA(adam),
     .sample = ISA(sample),
     .normal = ISA(normal),
+    .subset = ISA(subset),
 };
