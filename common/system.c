@@ -103,10 +103,14 @@ double system_raise_file_limit(void) {
 }
 
 bool system_program(char path[PATH_MAX], Error *error) {
-    // Not realpath, which fails once the program has been rebuilt.
+    // Once the program has been rebuilt or upgraded, realpath fails and the link has this ending.
+    const char *replaced = " (deleted)";
     memset(path, 0, PATH_MAX);
-    return readlink("/proc/self/exe", path, PATH_MAX - 1) > 0 ||
-           fail(error, "cannot find this program: %s", strerror(errno));
+    if (readlink("/proc/self/exe", path, PATH_MAX - 1) <= 0)
+        return fail(error, "cannot find this program: %s", strerror(errno));
+    if (file_has_ending(path, replaced) && access(path, F_OK) != 0)
+        path[strlen(path) - strlen(replaced)] = '\0';
+    return true;
 }
 
 // This code is in bin/fac, in a library in lib/, or in a module in lib/fac/.

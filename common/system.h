@@ -30,7 +30,7 @@ CgroupLimits system_cgroup_limits(const char *membership, const char *root);
 // Raises the limit on open files as far as it goes, and returns it.
 double system_raise_file_limit(void);
 
-// The path of the running program.
+// The path of the running program, or of the one that has replaced it.
 bool system_program(char path[PATH_MAX], Error *error);
 
 // A file of this installation of fac, such as "share/fac/models".

@@ -2,13 +2,14 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import stat
 
 import pytest
 
-from tests.support.product import ENVIRONMENT, MATCH, SMALL, children, contents, running, wait_until
+from tests.support.product import ENVIRONMENT, MATCH, SMALL, children, contents, program, running, wait_until
 
 RUN = [*MATCH, "threads=1", "task.length=300"]
 
@@ -88,6 +89,24 @@ def test_train_restarts_its_actors_up_to_a_limit(fac):
                 os.kill(actor, signal.SIGKILL)
     assert "the actors keep dying" in learner.finish(1).err
     check_against_a_calm_run(fac, RUN)
+
+
+def test_an_actor_is_restarted_after_the_program_was_replaced(fac):
+    """As `make` or an upgrade does during a run."""
+    copy = fac.folder / "bin/fac-toy"
+    copy.parent.mkdir()
+    shutil.copy(*program("fac-toy"), copy)
+    fac.name = copy
+    learner = fac.start("train", *RUN, "--frames", "1e9", "--actors", 1, "--out", "run")
+    fac.wait_for_frames("run", 2000)
+    copy.unlink()
+    shutil.copy(*program("fac-toy"), copy)
+    os.kill(children(learner)[0], signal.SIGKILL)
+    until_logged(learner, "starting another")
+    frames = fac.frames("run") + 4000
+    wait_until(lambda: fac.frames("run") >= frames or learner.poll() is not None)
+    learner.terminate()
+    learner.finish(128 + signal.SIGTERM)
 
 
 @pytest.mark.parametrize("how", ["SIGSEGV", "exit"])
