@@ -1,37 +1,24 @@
 #include "cli/local_actors.h"
 
 #include "common/log.h"
+#include "common/process.h"
 #include "common/system.h"
 
-#include <errno.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 // Restarts may run so far ahead of two for each actor. One is forgiven in so many seconds.
 enum { SPARE_RESTARTS = 20 };
 #define FORGIVEN_SECONDS 10.0
 #define STARTING_SECONDS 0.1 // at a time, so that the first of many do not wait long for their welcome
 
-// Between fork and exec, only calls that are safe in a signal handler.
-static _Noreturn void become_actor(pid_t parent, char *const *words) {
-    // In a group of its own, Ctrl-C reaches it only as the learner's farewell.
-    setpgid(0, 0);
-    sigaction(SIGTTOU, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() == parent) execv(words[0], words);
-    _exit(STATUS_FAILED);
-}
-
 void local_actors_plan(LocalActors *actors, int count, const char *ticket_path, const char *code) {
     *actors = (LocalActors){
         .count = count, .ticket_path = ticket_path, .code = code, .counted_at = system_seconds()};
-    signal(SIGCHLD, SIG_DFL); // if it was inherited as ignored, waitpid would report nothing
 }
 
 static bool start(LocalActors *actors, int slot, Error *error) {
@@ -41,10 +28,10 @@ static bool start(LocalActors *actors, int slot, Error *error) {
     snprintf(ticket, sizeof ticket, "--ticket=%s", actors->ticket_path);
     char *const words[] = {
         program, "actor", ticket, "--wait=1e9", *actors->code ? "--task" : NULL, (char *)actors->code, NULL};
-    const pid_t parent = getpid();
-    const pid_t id = fork();
-    if (id < 0) return fail(error, "cannot start an actor: %s", strerror(errno));
-    if (id == 0) become_actor(parent, words);
+    Process actor = process_plan(words);
+    actor.own_group = true; // Ctrl-C reaches it only as the learner's farewell
+    const pid_t id = process_start(actor, error);
+    if (!id) return false;
     actors->slots[slot].state = ACTOR_RUNNING;
     actors->slots[slot].id = id;
     return true;
@@ -97,7 +84,7 @@ void local_actors_kill(LocalActors *actors) {
     for (int i = 0; i < actors->count; i++)
         if (actors->slots[i].state == ACTOR_RUNNING) kill(actors->slots[i].id, SIGKILL);
     for (int i = 0; i < actors->count; i++) {
-        if (actors->slots[i].state == ACTOR_RUNNING) waitpid(actors->slots[i].id, NULL, 0);
+        if (actors->slots[i].state == ACTOR_RUNNING) process_wait(actors->slots[i].id);
         actors->slots[i].state = ACTOR_GONE;
     }
 }

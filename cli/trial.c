@@ -1,16 +1,12 @@
 #include "cli/trial.h"
 
 #include "actor/tasks/tasks.h"
+#include "common/process.h"
 #include "common/system.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 static bool try_apart(const TaskSpec *task, Error *error) {
     char program[PATH_MAX];
@@ -21,17 +17,11 @@ static bool try_apart(const TaskSpec *task, Error *error) {
         snprintf(options[i], sizeof options[i], "task.%s=%s", task->options[i].key, task->options[i].value);
         words[3 + i] = options[i];
     }
-    signal(SIGCHLD, SIG_DFL); // if it was inherited as ignored, waitpid would report nothing
-    const pid_t id = fork();
-    if (id == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-        if (nowhere >= 0) dup2(nowhere, STDOUT_FILENO);
-        execv(program, words);
-        _exit(STATUS_FAILED);
-    }
-    int status = 0;
-    if (id < 0 || waitpid(id, &status, 0) < 0) return fail(error, "cannot try the task: %s", strerror(errno));
+    Process trial = process_plan(words);
+    trial.output = PROCESS_NO_FILE;
+    const pid_t id = process_start(trial, error);
+    if (!id) return false;
+    const int status = process_wait(id);
     if (WIFSIGNALED(status))
         return fail(error, "%s crashed while it was made: %s", task->code, strsignal(WTERMSIG(status)));
     if (WEXITSTATUS(status) == STATUS_OK) return true;

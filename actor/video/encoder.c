@@ -1,14 +1,14 @@
 #include "actor/video/encoder.h"
 
+#include "common/process.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 struct Encoder {
@@ -33,14 +33,14 @@ bool encoder_find(char program[PATH_MAX], Error *error) {
                   "ffmpeg`, or with `conda install -c conda-forge ffmpeg mesalib=25.0`");
 }
 
-static int spawn(Encoder *encoder, int pictures, const char *program, VideoFormat format, char *size,
-                 char *rate) {
+static pid_t spawn(const char *program, int pictures, int video, VideoFormat format, char *size, char *rate,
+                   Error *error) {
     // ffmpeg holds back every picture until the palette is made, so only the first ones make it.
     char *gif = "vflip,split[all][first];[first]trim=end_frame=250,palettegen[palette];"
                 "[all][palette]paletteuse=dither=none";
     const bool is_gif = format == VIDEO_GIF;
     // Standard output, by a name that ffmpeg can seek in.
-    char *words[] = {"ffmpeg",
+    char *words[] = {(char *)program,
                      "-v",
                      "error",
                      "-f",
@@ -62,13 +62,10 @@ static int spawn(Encoder *encoder, int pictures, const char *program, VideoForma
                      "-y",
                      "/proc/self/fd/1",
                      NULL};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, pictures, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, encoder->output, STDOUT_FILENO);
-    const int problem = posix_spawn(&encoder->process, program, &actions, NULL, words, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    return problem;
+    Process ffmpeg = process_plan(words);
+    ffmpeg.input = pictures;
+    ffmpeg.output = video;
+    return process_start(ffmpeg, error);
 }
 
 Encoder *encoder_new(const char *program, VideoFormat format, int width, int height, double period,
@@ -78,31 +75,28 @@ Encoder *encoder_new(const char *program, VideoFormat format, int width, int hei
     snprintf(size, sizeof size, "%dx%d", width, height);
     snprintf(rate, sizeof rate, "%.12g", 1 / period);
     signal(SIGPIPE, SIG_IGN); // if ffmpeg fails, so does a write
-    signal(SIGCHLD, SIG_DFL);
 
     Encoder *encoder = memory_new(1, sizeof *encoder);
     int ends[2] = {-1, -1};
     encoder->output = memfd_create("video", MFD_CLOEXEC);
-    const int problem = encoder->output < 0 || pipe2(ends, O_CLOEXEC) != 0
-                            ? errno
-                            : spawn(encoder, ends[0], program, format, size, rate);
+    if (encoder->output >= 0 && pipe2(ends, O_CLOEXEC) == 0) {
+        encoder->process = spawn(program, ends[0], encoder->output, format, size, rate, error);
+        close(ends[0]);
+    } else {
+        error_set(error, STATUS_FAILED, "cannot run %s: %s", program, strerror(errno));
+    }
     encoder->input = ends[1];
-    if (ends[0] >= 0) close(ends[0]);
-    if (!problem) return encoder;
-    error_set(error, STATUS_FAILED, "cannot run %s: %s", program, strerror(problem));
-    encoder->process = 0;
-    encoder_destroy(&encoder);
-    return NULL;
+    if (!encoder->process) encoder_destroy(&encoder);
+    return encoder;
 }
 
 // Ends the input, and says whether ffmpeg then ended well.
 static bool finish(Encoder *encoder) {
-    int status = -1;
     if (encoder->input >= 0) close(encoder->input);
-    while (encoder->process && waitpid(encoder->process, &status, 0) < 0 && errno == EINTR) continue;
+    const bool ok = encoder->process && process_wait(encoder->process) == 0;
     encoder->input = -1;
     encoder->process = 0;
-    return status == 0;
+    return ok;
 }
 
 void encoder_destroy(Encoder **encoder) {

@@ -2,13 +2,12 @@
 
 #include "common/file.h"
 #include "common/log.h"
+#include "common/process.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,38 +16,23 @@ typedef struct {
     const char *program;
     RunState *states;
     pid_t *ids;
-    sigset_t held;
     int started, going, ended;
     int stopped_by;
 } Pool;
-
-// In a group of its own, a run gets Ctrl-C once, from the sweep. It saves and stops if the sweep is killed.
-static _Noreturn void become_run(const Pool *pool, pid_t parent, int log, char *const *words) {
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    sigprocmask(SIG_UNBLOCK, &pool->held, NULL);
-    const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    if (getppid() == parent && nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 &&
-        dup2(log, STDOUT_FILENO) >= 0 && dup2(log, STDERR_FILENO) >= 0)
-        execv(words[0], words);
-    perror(words[0]);
-    _exit(STATUS_FAILED);
-}
 
 static bool start(Pool *pool, int index, Error *error) {
     const SweepRun *run = &pool->grid->runs[index];
     if (!file_prepare_output(run->log, error)) return false;
     const int log = open(run->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    if (log < 0) return fail(error, "cannot write %s: %s", run->log, strerror(errno));
+    if (log < 0) return file_cannot_write(run->log, error);
 
     char *words[MAX_ASSIGNMENTS + 2 * MAX_OPTIONS] = {(char *)pool->program};
     for (int i = 0; run->words[i]; i++) words[i + 1] = run->words[i];
-    const pid_t parent = getpid();
-    pool->ids[index] = fork();
-    if (pool->ids[index] == 0) become_run(pool, parent, log, words);
-    const bool ok = pool->ids[index] > 0 || fail(error, "cannot start a process: %s", strerror(errno));
+    // A run gets Ctrl-C once, from the sweep. It saves and stops if the sweep is killed.
+    pool->ids[index] = process_start(
+        (Process){words, PROCESS_NO_FILE, log, log, .own_group = true, .orphan_signal = SIGTERM}, error);
     close(log);
-    return ok;
+    return pool->ids[index] != 0;
 }
 
 static void end(Pool *pool, int index, RunState state, const char *cause) {
@@ -97,12 +81,12 @@ static void stop(Pool *pool, int number) {
 
 int pool_run(const Grid *grid, const char *program, int jobs, RunState *states) {
     Pool pool = {grid, program, states, .ids = memory_new((size_t)grid->count, sizeof(pid_t))};
-    sigemptyset(&pool.held);
-    sigaddset(&pool.held, SIGINT);
-    sigaddset(&pool.held, SIGTERM);
-    sigaddset(&pool.held, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &pool.held, NULL);
-    signal(SIGCHLD, SIG_DFL); // if it was inherited as ignored, waitpid would report nothing
+    sigset_t held;
+    sigemptyset(&held);
+    sigaddset(&held, SIGINT);
+    sigaddset(&held, SIGTERM);
+    sigaddset(&held, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &held, NULL);
     signal(SIGPIPE, SIG_IGN);
     setenv("OPENBLAS_NUM_THREADS", "1", true); // or each run would start an idle thread for every core
     for (;;) {
@@ -116,7 +100,7 @@ int pool_run(const Grid *grid, const char *program, int jobs, RunState *states) 
                 end(&pool, index, RUN_FAILED, error.message);
         }
         if (pool.going == 0) break;
-        const int number = sigwaitinfo(&pool.held, NULL);
+        const int number = sigwaitinfo(&held, NULL);
         if (number == SIGINT || number == SIGTERM) stop(&pool, number);
         reap(&pool);
     }
