@@ -6,7 +6,6 @@
 #include "learner/evaluations.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,11 +50,6 @@ static bool read_job(const Arguments *arguments, Job *job, Watch *watch, Error *
                             true, error);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
 static void report(const Arguments *arguments, const Job *job, const Watch *watch, const Progress *p) {
     const double steps =
         (double)(watch->last.frames - watch->first.frames) / (double)job->config.action_repeat;
@@ -86,7 +80,7 @@ static int run(const Arguments *arguments, Error *error) {
     const int status = ready ? drive(&job, &progress, error) : (int)error->status;
     bundle_destroy(&job.config.task.bundle);
     if (!ready) return status;
-    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    file_remove_tree(folder);
     if (status == STATUS_OK) report(arguments, &job, &watch, &progress);
     return status;
 }

@@ -3,6 +3,7 @@
 #include "actor/crash.h"
 #include "cli/command.h"
 #include "common/log.h"
+#include "common/text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -33,11 +34,10 @@ static Range action_range(const ActionField *action) {
 static json_t *text_json(const char *text) {
     json_t *json = json_string(text);
     if (json) return json;
-    char plain[sizeof((Finding){0}).message];
-    snprintf(plain, sizeof plain, "%s", text);
-    for (char *at = plain; *at; at++)
-        if (*at & 0x80) *at = '?';
-    return json_string(plain);
+    char *plain = text_printable_copy(text);
+    json = json_string(plain);
+    free(plain);
+    return json;
 }
 
 static json_t *range_json(Range range) {

@@ -71,7 +71,7 @@ static bool read_curves(const Arguments *arguments, const Request *request, Read
 
 static char *text_option(const Arguments *arguments, const char *name, const char *otherwise) {
     const char *text = arguments_get(arguments, name);
-    return printable_copy(text ? text : otherwise);
+    return text_printable_copy(text ? text : otherwise);
 }
 
 static bool draw(const Arguments *arguments, const Request *request, const Groups *groups, const char *x,
@@ -104,8 +104,8 @@ static bool write_output(const Arguments *arguments, const Request *request, con
 
 static bool report(const Arguments *arguments, const Request *request, const Reading *reading, Error *error) {
     Groups groups;
-    char *x = printable_copy(reading_x_name(reading));
-    char *metric = printable_copy(reading_metric(reading));
+    char *x = text_printable_copy(reading_x_name(reading));
+    char *metric = text_printable_copy(reading_metric(reading));
     const bool ok = groups_form(&groups, &reading->curves, arguments_get(arguments, "by"), error) &&
                     (!request->out || write_output(arguments, request, &groups, x, metric, error));
     json_t *scores = ok ? scores_compute(&groups, metric, x) : NULL;

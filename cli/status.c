@@ -3,7 +3,6 @@
 #include "proto/inquiry.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 
 static double number(const json_t *status, const char *key) {
     return json_number_value(json_object_get(status, key));
@@ -32,16 +31,11 @@ static void print_status(json_t *s) {
 }
 
 static int run(const Arguments *arguments, Error *error) {
-    const char *path = arguments->operands[0];
-    char inside[PATH_MAX];
-    struct stat kind;
-    if (stat(path, &kind) == 0 && S_ISDIR(kind.st_mode)) {
-        if (!file_join(inside, path, TICKET_FILE_NAME, error)) return (int)error->status;
-        path = inside;
-    }
+    char path[PATH_MAX];
     Ticket ticket;
     double seconds = 3;
-    if (!arguments_real(arguments, "wait", 0.1, 1e9, &seconds, error) ||
+    if (!file_or_inside(path, arguments->operands[0], TICKET_FILE_NAME, error) ||
+        !arguments_real(arguments, "wait", 0.1, 1e9, &seconds, error) ||
         !ticket_load(&ticket, path, arguments_get(arguments, "connect"), error))
         return (int)error->status;
     json_t *status = inquire(&ticket, seconds, error);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +16,16 @@ static bool concatenate(char path[PATH_MAX], const char *a, const char *b, const
 
 bool file_join(char path[PATH_MAX], const char *folder, const char *name, Error *error) {
     return concatenate(path, folder, "/", name, error);
+}
+
+bool file_is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool file_or_inside(char path[PATH_MAX], const char *given, const char *name, Error *error) {
+    return file_is_folder(given) ? file_join(path, given, name, error)
+                                 : concatenate(path, given, "", "", error);
 }
 
 bool file_read(const char *path, size_t limit, Bytes *out, Error *error) {
@@ -118,18 +129,35 @@ bool file_make_folder(const char *path, bool *created, Error *error) {
     return true;
 }
 
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+void file_remove_tree(const char *path) {
+    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
 bool file_has_ending(const char *path, const char *ending) {
     return strlen(path) >= strlen(ending) && strcasecmp(path + strlen(path) - strlen(ending), ending) == 0;
 }
 
-bool file_prepare_output(const char *path, Error *error) {
+static bool check_output(const char *path, bool make_folder, Error *error) {
     char copy[PATH_MAX];
     struct stat status;
     if (file_has_ending(path, "/") || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
         return refuse(error, "cannot write %s: it is not a plain file", path);
     if (!concatenate(copy, path, "", "", error)) return false;
     const char *folder = dirname(copy);
-    return file_make_folder(folder, &(bool){0}, error) &&
-           ((stat(folder, &status) == 0 && S_ISDIR(status.st_mode) && access(folder, W_OK) == 0) ||
+    return (!make_folder || file_make_folder(folder, &(bool){0}, error)) &&
+           ((file_is_folder(folder) && access(folder, W_OK) == 0) ||
             refuse(error, "cannot write %s: %s is not a folder that you may write in", path, folder));
+}
+
+bool file_check_output(const char *path, Error *error) {
+    return check_output(path, false, error);
+}
+
+bool file_prepare_output(const char *path, Error *error) {
+    return check_output(path, true, error);
 }

@@ -9,6 +9,10 @@
 
 bool file_join(char path[PATH_MAX], const char *folder, const char *name, Error *error);
 
+bool file_is_folder(const char *path);
+// `given` itself or, if that is a folder, the file `name` in it.
+bool file_or_inside(char path[PATH_MAX], const char *given, const char *name, Error *error);
+
 // Reads a whole file or pipe of at most `limit` bytes. The caller frees `out->data`.
 bool file_read(const char *path, size_t limit, Bytes *out, Error *error);
 
@@ -35,8 +39,13 @@ bool file_replace(const char *path, Bytes bytes, mode_t mode, Error *error);
 // As `mkdir -p`. `*created` says whether the folder itself is new.
 bool file_make_folder(const char *path, bool *created, Error *error);
 
+// As `rm -rf`, as far as it can.
+void file_remove_tree(const char *path);
+
 // Whether a name ends so, in either case.
 bool file_has_ending(const char *path, const char *ending);
 
-// Makes a file's folder, and refuses a path that file_replace could not or should not write.
+// Refuses a path that file_replace could not or should not write.
+bool file_check_output(const char *path, Error *error);
+// The same, but it makes the file's folder.
 bool file_prepare_output(const char *path, Error *error);

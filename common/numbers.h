@@ -26,6 +26,11 @@ static inline double clamp(double x, double low, double high) {
     return x > high ? high : x;
 }
 
+// For qsort.
+static inline int doubles_ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
 static inline bool all_finite(const float *values, size_t count) {
     bool finite = true;
     for (size_t i = 0; i < count; i++) finite &= isfinite(values[i]) != 0;

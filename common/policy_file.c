@@ -7,7 +7,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <xxhash.h>
 
 // Format 2 adds the Gaussian's layer. A policy without one is still written as 1, which every fac reads.
@@ -204,15 +203,12 @@ Policy *policy_decode(Bytes bytes, PolicyContext *context, Error *error) {
     return policy;
 }
 
-Policy *policy_load(const char *path, PolicyContext *context, Error *error) {
-    char inside[PATH_MAX];
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
-        if (!file_join(inside, path, POLICY_FILE_NAME, error)) return NULL;
-        path = inside;
-    }
+Policy *policy_load(const char *given, PolicyContext *context, Error *error) {
+    char path[PATH_MAX];
     Bytes bytes;
-    if (!file_read(path, MAX_POLICY_BYTES, &bytes, error)) return NULL;
+    if (!file_or_inside(path, given, POLICY_FILE_NAME, error) ||
+        !file_read(path, MAX_POLICY_BYTES, &bytes, error))
+        return NULL;
     Policy *policy = policy_decode(bytes, context, error);
     if (!policy) error_prefix(error, "%s", path);
     free(bytes.data);

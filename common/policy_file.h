@@ -26,7 +26,7 @@ Bytes policy_encode(const Policy *policy, const PolicyContext *context);
 Policy *policy_decode(Bytes bytes, PolicyContext *context, Error *error);
 
 // As policy_decode, from a policy file or a run's folder.
-Policy *policy_load(const char *path, PolicyContext *context, Error *error);
+Policy *policy_load(const char *given, PolicyContext *context, Error *error);
 
 // A task's options as an object of strings. The first returns a new reference.
 json_t *task_options_to_json(const TaskSpec *task);

@@ -1,5 +1,6 @@
 #include "common/text.h"
 
+#include "common/memory.h"
 #include "common/numbers.h"
 
 #include <ctype.h>
@@ -116,4 +117,29 @@ void text_from_real(double value, char *out, size_t size) {
     const int mantissa = (int)strcspn(digits, "e");
     const bool needs_point = digits[mantissa] && !strchr(digits, '.');
     snprintf(out, size, "%.*s%s%s", mantissa, digits, needs_point ? ".0" : "", digits + mantissa);
+}
+
+// The bytes in the printable character that `text` starts with, or 0.
+static int printable_length(const unsigned char *text) {
+    static const unsigned smallest[] = {0, 0x20, 0xa0, 0x800, 0x10000};
+    const int length = *text < 0x80 ? 1 : __builtin_clz(~((unsigned)*text << 24));
+    if (length > 4 || (length == 1 && *text >= 0x7f)) return 0;
+    unsigned code = length == 1 ? *text : *text & (0x7fU >> length);
+    for (int i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80) return 0;
+        code = code << 6 | (text[i] & 0x3fU);
+    }
+    const bool is_character = code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) &&
+                              (code < 0xfdd0 || code > 0xfdef) && (code & 0xfffe) != 0xfffe;
+    return is_character && code >= smallest[length] ? length : 0;
+}
+
+char *text_printable_copy(const char *text) {
+    char *copy = memory_copy_text(text);
+    for (char *c = copy; *c;) {
+        const int length = printable_length((unsigned char *)c);
+        if (length == 0) *c++ = '?';
+        c += length;
+    }
+    return copy;
 }

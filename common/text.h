@@ -29,3 +29,6 @@ bool text_to_integer(const char *name, const char *text, double low, double high
 
 // The shortest text that reads back as `value`, in a form that YAML 1.1 also takes for a number.
 void text_from_real(double value, char *out, size_t size);
+
+// A copy that can be drawn, printed and put in JSON: what is not printable UTF-8 becomes '?'.
+char *text_printable_copy(const char *text);

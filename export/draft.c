@@ -81,13 +81,8 @@ bool draft_commit(Draft *draft, Error *error) {
     return file_sync_name(draft->path, error);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
-
 void draft_end(Draft *draft) {
-    nftw(draft->folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    file_remove_tree(draft->folder);
     for (int i = 0; i < DRAFT_SIGNALS; i++) sigaction(stopping[i], &draft->actions[i], NULL);
     pthread_sigmask(SIG_SETMASK, &draft->signals, NULL);
 }

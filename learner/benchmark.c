@@ -35,10 +35,6 @@ static void fill(Experience *experience, int streams) {
     free(values);
 }
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static bool measure(Agent *agent, double seconds, BenchmarkResult *result, Error *error) {
     // The first iteration generates the kernels.
     if (!agent->update(agent, result->iterations++, error)) return false;
@@ -53,7 +49,7 @@ static bool measure(Agent *agent, double seconds, BenchmarkResult *result, Error
         } while (system_seconds() < began + BLOCK_SECONDS);
         times[blocks++] = (system_seconds() - began) / (double)(result->iterations - first);
     }
-    qsort(times, blocks, sizeof *times, ascending);
+    qsort(times, blocks, sizeof *times, doubles_ascending);
     result->ms_per_iteration = 1e3 * times[blocks / 2];
     return true;
 }

@@ -1,9 +1,9 @@
 #include "learner/prior.h"
 
+#include "common/file.h"
 #include "common/log.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 static bool check_settings(const json_t *theirs, const Config *config, Error *error) {
     static const char *const shaping[] = {"algorithm",   "members",    "actor_hidden", "critic_hidden",
@@ -37,9 +37,7 @@ static void compare_repeats(const json_t *theirs, const Config *config) {
 bool prior_open_donor(Checkpoint *donor, const Config *config, const Description *task, Error *error) {
     *donor = (Checkpoint){0};
     if (!*config->init) return true;
-    struct stat status;
-    const bool is_folder = stat(config->init, &status) == 0 && S_ISDIR(status.st_mode);
-    const bool ok = (!is_folder || checkpoint_find(donor, config->init, NULL, error)) &&
+    const bool ok = (!file_is_folder(config->init) || checkpoint_find(donor, config->init, NULL, error)) &&
                     (donor->state || refuse(error, "it is not a run's folder with a checkpoint")) &&
                     (!task || description_fits(&donor->task, task, error)) &&
                     check_settings(donor->settings, config, error);

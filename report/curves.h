@@ -50,6 +50,3 @@ bool curve_value(const Curve *curve, double x, double *y);
 void curve_cut(Curve *curve, double x);
 // Replaces each point by the mean of the last `window` points.
 void curve_smooth(Curve *curve, size_t window);
-
-// A copy that can be drawn, printed and put in JSON: what is not printable UTF-8 becomes '?'.
-char *printable_copy(const char *text);

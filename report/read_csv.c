@@ -1,6 +1,7 @@
 #include "common/csv.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/numbers.h"
 #include "common/text.h"
 #include "report/reading.h"
 
@@ -98,7 +99,7 @@ static bool read_row(Table *table, Error *error) {
 }
 
 static int by_x(const void *a, const void *b) {
-    return (((const Point *)a)->x > ((const Point *)b)->x) - (((const Point *)a)->x < ((const Point *)b)->x);
+    return doubles_ascending(&((const Point *)a)->x, &((const Point *)b)->x);
 }
 
 static bool sort_curve(const Table *table, Curve *curve, Error *error) {
@@ -148,7 +149,7 @@ bool read_csv(Reading *reading, const char *path, const char *label, CurveNames 
         char **own = &reading->curves.items[i].label;
         snprintf(both, sizeof both, "%s%s%s", label, *label && **own ? ", " : "", *own);
         free(*own);
-        *own = printable_copy(both);
+        *own = text_printable_copy(both);
     }
     json_decref(table.indices);
     csv_close(&table.csv);

@@ -1,5 +1,6 @@
 #include "common/config_file.h"
 #include "common/file.h"
+#include "common/text.h"
 #include "report/reading.h"
 
 #include <stdlib.h>
@@ -8,8 +9,8 @@
 enum { MAX_BYTES = 1 << 30 };
 
 static void add_setting(Curve *curve, const char *key, const char *value, bool changed) {
-    char *name = printable_copy(key);
-    char *text = printable_copy(value);
+    char *name = text_printable_copy(key);
+    char *text = text_printable_copy(value);
     json_object_set_new(curve->settings, name, json_string(text));
     if (changed) json_object_set_new(curve->changed, name, json_true());
     free(name);

@@ -9,7 +9,6 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAX_DEPTH = 8 };
@@ -32,19 +31,13 @@ bool reading_has_read(const Reading *reading, const char *path) {
     return realpath(path, real) && json_object_get(reading->visited, real);
 }
 
-static bool is_folder(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 static bool is_run(const char *folder) {
     char path[PATH_MAX];
     return file_join(path, folder, "metrics.jsonl", &(Error){0}) && access(path, F_OK) == 0;
 }
 
 static bool is_csv(const char *path) {
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, ".csv") == 0 && !is_folder(path);
+    return file_has_ending(path, ".csv") && !file_is_folder(path);
 }
 
 // A source that is named twice, or reached by two links, counts once.
@@ -91,7 +84,7 @@ static bool search_path(Search *search, const char *path, int depth, Error *erro
         return search->wants_runs ? read_run(reading, path, search->label, error)
                                   : add_csv(reading, path, search->label, true, error);
     }
-    if (depth == MAX_DEPTH || !is_folder(path) || !first_visit(search->folders, path)) return true;
+    if (depth == MAX_DEPTH || !file_is_folder(path) || !first_visit(search->folders, path)) return true;
     struct dirent **entries = NULL;
     const int count = scandir(path, &entries, is_shown, versionsort);
     bool ok = count >= 0 || refuse(error, "cannot read %s: %s", path, strerror(errno));
@@ -119,7 +112,7 @@ static bool add_folder(Reading *reading, const char *folder, const char *label, 
 }
 
 static bool add_path(Reading *reading, const char *path, const char *label, Error *error) {
-    if (is_folder(path)) return add_folder(reading, path, label, error);
+    if (file_is_folder(path)) return add_folder(reading, path, label, error);
     char copy[PATH_MAX];
     snprintf(copy, sizeof copy, "%s", path);
     if (strcmp(basename(copy), "metrics.jsonl") == 0) return add_folder(reading, dirname(copy), label, error);

@@ -1,13 +1,10 @@
 #include "report/statistics.h"
 
 #include "common/memory.h"
+#include "common/numbers.h"
 #include "common/random.h"
 
 #include <stdlib.h>
-
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 // Hoare's selection: puts the value of that rank in its place, with none larger before it or smaller after.
 static double select_rank(double *values, int count, int rank) {
@@ -49,7 +46,7 @@ static double standard_deviation(const double *values, int count, double mean) {
 }
 
 Estimate statistics_mean(double *values, int count, Band band, double *scratch, int resamples) {
-    qsort(values, (size_t)count, sizeof *values, ascending);
+    qsort(values, (size_t)count, sizeof *values, doubles_ascending);
     const double mean = mean_of(values, count);
     if (band == BAND_NONE || values[0] == values[count - 1]) return (Estimate){mean, mean, mean};
     if (band == BAND_RANGE) return (Estimate){mean, values[0], values[count - 1]};
@@ -77,7 +74,7 @@ static double middle_mean(double *values, int count) {
 Estimate statistics_interquartile_mean(double *values, const int *sizes, int strata, int resamples) {
     int count = 0;
     for (int s = 0; s < strata; count += sizes[s++])
-        qsort(values + count, (size_t)sizes[s], sizeof *values, ascending);
+        qsort(values + count, (size_t)sizes[s], sizeof *values, doubles_ascending);
     double *sample = memory_copy(values, (size_t)count * sizeof *values);
     double *resampled = memory_new((size_t)resamples, sizeof *resampled);
     const double centre = middle_mean(sample, count);

@@ -3,26 +3,22 @@
 import numpy as np
 import pytest
 
-from tests.support.product import SMALL
+from tests.support.product import SMALL, contents
 
 
 def train(fac, task, out, *settings):
     fac.toy()("train", task, "--out", out, "--actors", 1, *SMALL, "threads=1", *settings)
 
 
-def files(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
 @pytest.mark.parametrize("terminal", [0, 1])
 def test_the_fit_finds_known_values_where_the_critic_has_not_yet(fac, terminal):
     settings = ["gamma=0.9", f"task.terminal={terminal}", "encoder=separate"]
     train(fac, "toy-clock", "run", "--frames", 2400, *settings)
-    before = files(fac.folder)
+    before = contents(fac.folder)
     [score] = fac.toy("asan").json("linear", "score", "run", "--samples", 5000, "--lambda", 0)
     expected = np.mean(1 - 0.9 ** np.arange(1, 21)) * 10 if terminal else 10
     assert score["linear"] == pytest.approx(expected, rel=0.08)
-    assert files(fac.folder) == before
+    assert contents(fac.folder) == before
 
 
 def test_both_estimates_are_near_the_true_returns(fac):

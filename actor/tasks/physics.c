@@ -54,13 +54,6 @@ bool physics_compile(Physics *physics, mjSpec *spec, const char *path, Error *er
     return true;
 }
 
-bool physics_load(Physics *physics, const char *path, Error *error) {
-    mjSpec *spec = physics_parse(path, error);
-    const bool ok = spec && physics_compile(physics, spec, path, error);
-    mj_deleteSpec(spec);
-    return ok;
-}
-
 void physics_clear(Physics *physics) {
     mj_deleteData(physics->data);
     mj_deleteModel(physics->model);

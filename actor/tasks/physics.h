@@ -13,12 +13,10 @@ typedef struct Physics {
     int texture_count;
 } Physics;
 
-bool physics_load(Physics *physics, const char *path, Error *error);
-void physics_clear(Physics *physics);
-
-// physics_load in two halves, for a model that is edited between them. The caller deletes the spec.
+// Loading has two halves, so that a model can be edited between them. The caller deletes the spec.
 mjSpec *physics_parse(const char *path, Error *error);
 bool physics_compile(Physics *physics, mjSpec *spec, const char *path, Error *error);
+void physics_clear(Physics *physics);
 
 // Runs `action`, which may call MuJoCo and the two functions below. It fails if MuJoCo raises an error, or if
 // the simulation has diverged since the data were last reset.

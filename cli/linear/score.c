@@ -17,12 +17,6 @@ static bool read_scoring(const Arguments *arguments, Scoring *scoring, Error *er
            arguments_integer(arguments, "samples", 1, 1e9, &scoring->samples, error);
 }
 
-// A path need not be UTF-8, and JSON must be.
-static json_t *json_of_path(const char *path) {
-    json_t *json = json_string(path);
-    return json ? json : json_null();
-}
-
 static bool score(const Arguments *arguments, Scorer *scorer, const Scoring *scoring, const char *path,
                   json_t *all, Error *error) {
     PolicyContext context;
@@ -44,7 +38,7 @@ static bool score(const Arguments *arguments, Scorer *scorer, const Scoring *sco
         printf("%12.6g %12.6g %10" PRId64 " %6" PRId64 "  %s\n", estimates.linear, estimates.critic,
                context.frames, member, path);
     }
-    json_array_append_new(all, json_pack("{so sI sI sf sf}", "policy", json_of_path(path), "member",
+    json_array_append_new(all, json_pack("{so? sI sI sf sf}", "policy", json_string(path), "member",
                                          (json_int_t)member, "frames", (json_int_t)context.frames, "linear",
                                          estimates.linear, "critic", estimates.critic));
     return true;

@@ -50,7 +50,8 @@ double mdp_value_bound(const Mdp *mdp) {
     return reward / (1 - mdp->gamma);
 }
 
-void mdp_chain(const Mdp *mdp, const double *policy, double *chain, double *rewards) {
+// The chain of a policy, [state][next state], and its mean rewards, [state], unless that is NULL.
+static void mdp_chain(const Mdp *mdp, const double *policy, double *chain, double *rewards) {
     const int n = mdp->states;
     memset(chain, 0, sizeof *chain * (size_t)n * (size_t)n);
     for (int s = 0; s < n; s++) {

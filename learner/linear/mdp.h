@@ -39,9 +39,6 @@ bool mdp_check_coverage(const Mdp *mdp, const double *target, Error *error);
 // No policy has a value larger than this, in size.
 double mdp_value_bound(const Mdp *mdp);
 
-// The chain of a policy, [state][next state], and its mean rewards, [state], unless that is NULL.
-void mdp_chain(const Mdp *mdp, const double *policy, double *chain, double *rewards);
-
 // Adds the exact moments of a policy's state values, for features [state][size].
 void mdp_add_moments(const Mdp *mdp, const double *policy, const double *features, int size,
                      Moments *moments);
