@@ -89,9 +89,11 @@ bool recording_end_episode(Recording *r, Error *error) {
            (!r->dataset || episode_flush(&r->episode, minari_sink(r->dataset), error));
 }
 
+// The dataset goes first: its folder must still be empty, and the video may be meant to lie in it.
 bool recording_save(Recording *r, Error *error) {
+    if (r->dataset && !minari_finish(r->dataset, "Noise-free episodes of a policy that fac trained.", error))
+        return false;
     if (r->video && !video_save(r->video, error)) return false;
     if (r->video) log_line("wrote %s", r->video_path);
-    return !r->dataset ||
-           minari_finish(r->dataset, "Noise-free episodes of a policy that fac trained.", error);
+    return true;
 }

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.support.product import ENVIRONMENT, ROOT, SMALL, Product, children, running, wait_until
+from tests.support.product import ENVIRONMENT, ROOT, SMALL, Product, children, contents, running, wait_until
 
 PATH = f"{ROOT}/.deps/video/bin:{os.environ['PATH']}"
 WIDTH, HEIGHT = 96, 64
@@ -132,6 +132,12 @@ def test_what_is_missing_is_named_with_its_cure(fac, walker):
 
     fac.toy()("train", "toy-clock", *SMALL, "--frames", 100, "--out", "toy")
     assert "no MuJoCo model" in fac("eval", "toy", "--video", "a.mp4", status=2).err
+
+
+def test_a_video_may_lie_in_the_dataset_of_its_episodes(fac, walker):
+    words = ["--record", "shown", "--video", "shown/a.gif", *TINY, "task.time_limit=0.1"]
+    fac("eval", walker, *words, env=environment())
+    assert sorted(contents(fac.folder / "shown")) == ["a.gif", "data/main_data.hdf5", "data/metadata.json"]
 
 
 @pytest.mark.parametrize("victim", ["fac", "ffmpeg"])
