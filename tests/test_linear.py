@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 
 import numpy as np
 import pytest
@@ -190,6 +191,17 @@ def test_a_wrong_mdp_file_is_refused_with_the_place(fac, fields, message):
 )
 def test_a_wrong_request_is_refused(fac, words, message):
     assert message in fac("linear", *words.split(), status=2).err
+
+
+@pytest.mark.parametrize("out", ["folder.csv", "pipe.csv", "file/c.csv", "c.txt"])
+def test_an_output_that_cannot_be_written_is_refused_before_any_work(fac, out):
+    (fac.folder / "folder.csv").mkdir()
+    (fac.folder / "file").touch()
+    os.mkfifo(fac.folder / "pipe.csv")
+    for words in ("evaluate baird --save m.json", "control aliased --save m.json", "rank --mdps 2"):
+        done = fac("linear", *words.split(), "--steps", 10, "--out", out, status=2)
+        assert out in done.err and not done.out
+    assert sorted(os.listdir(fac.folder)) == ["file", "folder.csv", "pipe.csv"]
 
 
 def test_rank_sums_the_errors_that_evaluate_shows(fac):

@@ -180,3 +180,8 @@ def test_bad_input_starts_nothing(fac, words, message):
     (fac.folder / "mine").write_text("mine")
     assert message in fac("sweep", "--out", "o", *words.split(), status=2).err
     assert {path.name: path.read_text() for path in fac.folder.iterdir()} == {"mine": "mine"}
+
+
+def test_an_array_is_not_written_to_a_pipe(fac):
+    os.mkfifo(fac.folder / "pipe")
+    assert "not a plain file" in fac("sweep", "cheetah-run", "--out", "o", "--slurm", "pipe", status=2).err

@@ -51,11 +51,8 @@ static void print_report(const json_t *report) {
     }
 }
 
-static bool control_mdp(const Arguments *arguments, const Mdp *mdp, const Control *control, Trial *trial,
-                        Error *error) {
-    TableFile table;
-    if (!table_file_open(&table, arguments, error)) return false;
-    trial->curves = table.file;
+static bool control_mdp(const Arguments *arguments, const Mdp *mdp, const Control *control,
+                        const Trial *trial, Error *error) {
     json_t *report = NULL;
     const bool ok = control_run(mdp, control, trial, &report, error);
     if (ok) {
@@ -69,20 +66,23 @@ static bool control_mdp(const Arguments *arguments, const Mdp *mdp, const Contro
             print_report(report);
     }
     json_decref(report);
-    return table_file_close(&table, error) && ok;
+    return ok;
 }
 
 static int run(const Arguments *arguments, Error *error) {
     algebra_start();
     Control control;
     Trial trial = {.steps = 1000000};
-    if (!read_control(arguments, &control, error) || !arguments_trial(arguments, &trial, error))
+    TableFile table;
+    if (!read_control(arguments, &control, error) || !arguments_trial(arguments, &trial, error) ||
+        !table_file_open(&table, arguments, error))
         return (int)error->status;
+    trial.curves = table.file;
     Mdp *mdp = arguments_mdp(arguments, trial.seed, 5, 2, 5, error);
     const bool ok =
         mdp && save_mdp(arguments, mdp, error) && control_mdp(arguments, mdp, &control, &trial, error);
     mdp_destroy(&mdp);
-    return ok ? STATUS_OK : (int)error->status;
+    return table_file_close(&table, error) && ok ? STATUS_OK : (int)error->status;
 }
 
 const Command linear_control_command = {

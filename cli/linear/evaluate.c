@@ -60,10 +60,6 @@ static void note_ambiguity(const Testbed *testbed) {
 
 // One method's divergence does not stop the others.
 static bool evaluate(const Arguments *arguments, const Mdp *mdp, Request *request, Error *error) {
-    TableFile table;
-    if (!mdp_check_coverage(mdp, mdp->target, error) || !table_file_open(&table, arguments, error))
-        return false;
-    request->trial.curves = table.file;
     Testbed testbed = testbed_new(mdp, &request->trial);
     note_ambiguity(&testbed);
     json_t *methods = json_object();
@@ -84,18 +80,21 @@ static bool evaluate(const Arguments *arguments, const Mdp *mdp, Request *reques
         print_table(methods);
     json_decref(methods);
     testbed_clear(&testbed);
-    return table_file_close(&table, error) && bounded;
+    return bounded;
 }
 
 static int run(const Arguments *arguments, Error *error) {
     algebra_start();
     Request request = {.trial = {.steps = 250000}};
-    if (!arguments_trial(arguments, &request.trial, error)) return (int)error->status;
+    TableFile table;
+    if (!arguments_trial(arguments, &request.trial, error) || !table_file_open(&table, arguments, error))
+        return (int)error->status;
+    request.trial.curves = table.file;
     Mdp *mdp = arguments_mdp(arguments, request.trial.seed, 100, 10, 0, error);
     const bool ok = mdp && read_methods(arguments, mdp, &request, error) && save_mdp(arguments, mdp, error) &&
-                    evaluate(arguments, mdp, &request, error);
+                    mdp_check_coverage(mdp, mdp->target, error) && evaluate(arguments, mdp, &request, error);
     mdp_destroy(&mdp);
-    return ok ? STATUS_OK : (int)error->status;
+    return table_file_close(&table, error) && ok ? STATUS_OK : (int)error->status;
 }
 
 const Command linear_evaluate_command = {

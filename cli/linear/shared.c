@@ -5,10 +5,7 @@
 #include "common/text.h"
 #include "learner/linear/mdp_file.h"
 
-#include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 Tuning tuning_of_paper(void) {
@@ -88,14 +85,8 @@ Mdp *arguments_mdp(const Arguments *arguments, int64_t seed, int64_t states, int
 
 // The ending keeps a slip from replacing a file of another kind.
 static bool check_output(const char *option, const char *path, const char *ending, Error *error) {
-    const char *dot = strrchr(path, '.');
-    if (!dot || strcasecmp(dot, ending) != 0)
-        return refuse(error, "--%s must name a file that ends in %s, not '%s'", option, ending, path);
-    char *copy = memory_copy_text(path);
-    const bool ok =
-        access(dirname(copy), W_OK) == 0 || refuse(error, "cannot write %s: %s", path, strerror(errno));
-    free(copy);
-    return ok;
+    if (file_has_ending(path, ending)) return file_check_output(path, error);
+    return refuse(error, "--%s must name a file that ends in %s, not '%s'", option, ending, path);
 }
 
 bool save_mdp(const Arguments *arguments, const Mdp *mdp, Error *error) {
@@ -108,16 +99,15 @@ bool table_file_open(TableFile *table, const Arguments *arguments, Error *error)
     *table = (TableFile){.path = arguments_get(arguments, "out")};
     if (!table->path) return true;
     if (!check_output("out", table->path, ".csv", error)) return false;
-    table->file = open_memstream(&table->text, &table->size);
-    return table->file || fail(error, "out of memory");
+    table->file = memory_stream(&table->text);
+    return true;
 }
 
 bool table_file_close(TableFile *table, Error *error) {
     if (!table->file) return true;
-    const bool ok =
-        (fclose(table->file) == 0 || fail(error, "out of memory")) &&
-        (table->size == 0 || file_replace(table->path, (Bytes){table->text, table->size}, 0666, error));
-    free(table->text);
+    const bool ok = (fclose(table->file) == 0 || fail(error, "out of memory")) &&
+                    (table->text.size == 0 || file_replace(table->path, table->text, 0666, error));
+    free(table->text.data);
     *table = (TableFile){0};
     return ok;
 }

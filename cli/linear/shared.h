@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "common/memory.h"
 #include "learner/linear/evaluate.h"
 
 // clang-format off
@@ -47,8 +48,7 @@ bool save_mdp(const Arguments *arguments, const Mdp *mdp, Error *error);
 typedef struct {
     const char *path;
     FILE *file; // NULL without --out
-    char *text;
-    size_t size;
+    Bytes text;
 } TableFile;
 
 bool table_file_open(TableFile *table, const Arguments *arguments, Error *error);

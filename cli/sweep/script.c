@@ -86,13 +86,13 @@ static bool may_replace(const char *path, Error *error) {
 
 bool script_write_array(const char *path, const Grid *grid, const char *program, int jobs, Error *error) {
     char folder[PATH_MAX];
-    if (!may_replace(path, error)) return false;
+    if (!file_prepare_output(path, error) || !may_replace(path, error)) return false;
     if (!getcwd(folder, sizeof folder)) return fail(error, "cannot find this directory: %s", strerror(errno));
     Bytes text = {0};
     FILE *file = memory_stream(&text);
     write_array(file, grid, program, folder, jobs);
     fclose(file);
-    const bool ok = file_prepare_output(path, error) && file_replace(path, text, 0777, error);
+    const bool ok = file_replace(path, text, 0777, error);
     free(text.data);
     if (ok && grid->count > USUAL_MAX_ARRAY_SIZE)
         log_line("Slurm takes an array of more than %d only if its MaxArraySize was raised",
