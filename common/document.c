@@ -64,7 +64,7 @@ static bool take_event(Builder *b, const yaml_event_t *event, Error *error) {
         return take_node(b, NODE_MAP, "", error);
     case YAML_SEQUENCE_END_EVENT:
     case YAML_MAPPING_END_EVENT:
-        b->depth--;
+        b->depth -= b->depth > 0;
         return true;
     case YAML_ALIAS_EVENT:
         return refuse(error, "YAML's aliases are not read; put quotes around a value that starts with '*'");

@@ -102,8 +102,9 @@ def draw_expression(rng, depth):
     if depth == 0:
         return rng.choice(["v", "v.x", "v.zyx", "v[1]", "time", "pi", "2.5", "3e-1", ".5"])
     a, b = draw_expression(rng, depth - 1), draw_expression(rng, rng.randrange(depth))
-    forms = """A+B|A - B|A * B|A / (2 + abs(B))|-A|(A)|(1 * (A < B))|(1 * (A > B))|min(A, B)|max(A,B)|sqrt(abs(A))|exp(-abs(A))
-        |sin(A)|cos(A)|sum(A)|mean(A)|squares(A)|norm(A)|track(A, 1 + abs(B))|tolerance(A, -0.5, 1, 0.1 + abs(B))"""
+    forms = """A+B|A - B|A * B|A / (2 + abs(B))|-A|(A)|(1 * (A < B))|(1 * (A > B))|min(A, B)|max(A,B)
+        |sqrt(abs(A))|exp(-abs(A))|sin(A)|cos(A)|sum(A)|mean(A)|squares(A)|norm(A)
+        |track(A, 1 + abs(B))|tolerance(A, -0.5, 1, 0.1 + abs(B))"""
     return rng.choice(forms.split("|")).strip().replace("A", a).replace("B", b)
 
 
@@ -213,8 +214,9 @@ def test_friction_damping_and_armature_are_scaled(fac):
     for randomise, mass, damping in [(dict(damping=0.5), 3, 5), (dict(armature=3), 5, 10)]:
         seen, _ = play(fac, [1] * 10, model=model, observations=velocity, randomise=randomise)
         assert seen[-1, 0] == pytest.approx(2 / damping * (1 - np.exp(-0.4 * damping / mass)), rel=0.02)
-    slope = """<mujoco><option gravity="5 0 -10" cone="elliptic"/><default><geom friction="0.2"/></default><worldbody>
-        <geom name="ground" type="plane" size="0 0 1"/><body pos="0 0 0.02"><joint type="slide" axis="1 0 0" name="x"/>
+    slope = """<mujoco><option gravity="5 0 -10" cone="elliptic"/><default><geom friction="0.2"/></default>
+        <worldbody><geom name="ground" type="plane" size="0 0 1"/>
+        <body pos="0 0 0.02"><joint type="slide" axis="1 0 0" name="x"/>
         <joint type="slide"/><geom name="sled" type="box" size="0.2 0.2 0.02"/></body></worldbody>
         <actuator><motor joint="x" ctrlrange="-1 1"/></actuator></mujoco>"""
     paired = slope.replace(
@@ -317,7 +319,7 @@ def test_a_faulty_model_is_refused_with_the_cure(fac):
     message = refusal(fac, plain, edit=lambda xml: xml.replace('ctrlrange="-3 3"', ""))
     assert "'front_left_hip' has no range; give its actuator a ctrlrange" in message
     message = refusal(fac, BASE, edit=lambda xml: xml.replace("<freejoint/>", '<freejoint colour="red"/>'))
-    assert "unrecognized attribute: 'colour'" in message and "line 27" in message
+    assert "unrecognized attribute: 'colour'" in message and "line 26" in message
     message = refusal(fac, BASE, edit=lambda xml: xml.replace('size="0.014" mass="0.1"', 'size="0"'))
     assert "size 0 must be positive" in message
     (fac.folder / "more.xml").write_text("<mujoco><size nkey='2'/></mujoco>")

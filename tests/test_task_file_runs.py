@@ -7,8 +7,10 @@ import subprocess
 import numpy as np
 import onnx
 import yaml
+import zmq
 
-from tests.support.product import ROOT, Product
+from tests.support.product import ROOT, Product, wait_until
+from tests.test_wire import Peer
 
 EXAMPLE = ROOT / "examples/robot"
 SMALL = "actor_hidden=32 critic_hidden=32 sa_code=16 probes=8 batch=64 envs=4 threads=1".split()
@@ -29,7 +31,8 @@ def copy_example(fac):
 
 def test_the_example_learns_with_an_actor_in_an_empty_folder(fac):
     task = copy_example(fac)
-    learner = fac.start("learner", task, "--out", "run", "--frames", "30k", "threads=1", "batch=128")
+    settings = "actor_hidden=32 critic_hidden=64 sa_code=32 probes=8 batch=128 threads=1 frames=40k".split()
+    learner = fac.start("learner", task, *settings, "--out", "run")
     assert "training" in learner.stderr.readline()
     shutil.rmtree(task.parent.parent)
     far = Product(fac.folder / "far")
@@ -74,9 +77,46 @@ def test_the_bits_depend_neither_on_the_actors_nor_on_later_edits(fac):
     assert "damaged" in fac("train", "--resume", "resumed", "--frames", 6000, status=2).err
 
 
+def test_an_actor_keeps_its_bundle_while_the_learner_is_resumed(fac):
+    task = copy_example(fac)
+    learner = fac.start("learner", task, *BRIEF, "log_every=500", "--frames", 1e9, "--out", "run")
+    fac.variant = "asan"
+    actor = fac.start("actor", "--ticket", "run/ticket")
+    fac.variant = "release"
+    fac.wait_for_frames("run", 500)
+    learner.terminate()
+    learner.finish(143)
+    task.unlink()
+    fac("learner", "--resume", "run", "--frames", fac.metrics("run")[-1]["frames"] + 3000)
+    actor.finish()
+    assert fac.metrics("run")[-1]["episodes_lost"] == 0
+
+
+def test_the_learner_hands_out_its_bundle_in_parts_and_nothing_past_it(fac):
+    fac.variant = "asan"
+    fac.start("learner", copy_example(fac), *BRIEF, "--out", "run")
+    wait_until((fac.folder / "run/ticket").exists)
+    context = zmq.Context()
+    peer = Peer(context, json.loads((fac.folder / "run/ticket").read_text()))
+    peer.greet()
+    size, parts = peer.expect("welcome").bundle_size, []
+    while sum(map(len, parts)) < size:
+        peer.send(bundle_wanted=sum(map(len, parts)))
+        parts.append(peer.expect("bundle_part").data)
+    assert len(parts) == 3 and b"".join(parts) == (fac.folder / "run/task.bundle").read_bytes()
+    peer.send(bundle_wanted=size)
+    assert "more of the task's files" in peer.expect("farewell").reason
+    context.destroy(0)
+
+
+def test_a_stored_run_of_a_task_file_still_plays(fac):
+    assert fac.json("eval", ROOT / "tests/formats/task-file")["metrics"]["speed_error"] < 0.25
+
+
 def test_settings_and_the_export(fac):
-    (fac.folder / "mine.yaml").write_text("gamma: 0.8\neval_every: 7\n")
-    fac("train", EXAMPLE / "task.yaml", "--config", "mine.yaml", "--frames", 1, "gamma=0.7", "--out", "run")
+    mine = fac.folder / "mes réglages.yaml"
+    mine.write_bytes("gamma: 0.8\r\neval_every: 7e0\r\n".encode("utf-8-sig"))
+    fac("train", EXAMPLE / "task.yaml", "--config", mine, "--frames", 1, "gamma=0.7", "--out", "run")
     settings = yaml.safe_load((fac.folder / "run/config.yaml").read_text())
     keys = ("gamma", "eval_every", "warmup_frames", "action_repeat", "members")
     assert [settings[key] for key in keys] == [0.7, 7, 3000, 1, 2]

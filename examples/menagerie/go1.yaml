@@ -34,9 +34,9 @@ observations:
   foot_heights: {value: heights, critic_only: true}
 
 reward:
-  alive: 1.5
+  alive: 2
   speed: track(slip, 0.4) - 0.5 * norm(slip)
-  turn: 0.6 * track(veer, 0.5)
+  turn: 0.6 * track(veer, 0.5) - 0.2 * abs(veer)
   step_height: -5 * sum(abs(heights - lift))
   rhythm: -0.6 * mean(abs(feet - (lift < 0.005)))
   level: -10 * squares(gravity(imu).xy)
@@ -67,11 +67,11 @@ randomise:
   push: {range: [0.2, 0.8], every: [2, 5], widen: 500k}
 
 training:
-  frames: 2M
+  frames: 1M
   envs: 32
   steps_per_iteration: 8
   gamma: 0.94
   noise: 0.2
   noise_correlation: 0.5
-  eval_every: 200k
+  eval_every: 100k
   log_every: 50k

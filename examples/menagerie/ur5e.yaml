@@ -44,7 +44,7 @@ randomise:
   delay: [0, 0.02]
 
 training:
-  frames: 300k
+  frames: 100k
   gamma: 0.93
   noise: 0.15
   noise_correlation: 0.5

@@ -21,10 +21,10 @@
   </asset>
 
   <worldbody>
-    <light pos="0 0 3" dir="0.2 0.3 -1" directional="true"/>
     <geom name="floor" type="plane" size="0 0 0.1" conaffinity="1" material="tiles" rgba="1 1 1 1"/>
     <body name="trunk" pos="0 0 0.22">
       <freejoint/>
+      <light mode="trackcom" pos="0 -0.5 3" dir="0 0.15 -1"/>
       <camera name="side" mode="trackcom" pos="0 -0.8 0.25" xyaxes="1 0 0 0 0.3 1"/>
       <site name="imu"/>
       <geom name="shell" type="box" size="0.15 0.07 0.025" mass="1.3" rgba="0.95 0.55 0.15 1"/>

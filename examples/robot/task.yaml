@@ -19,7 +19,7 @@ observations:
   joints: {value: joint_offset, noise: 0.005, history: 2}
   last_action: action
   velocity: {value: velocity(imu), critic_only: true}
-  feet: {value: contact(*_foot), critic_only: true}
+  feet: {value: "min(air_time(*_foot), 0.5)", critic_only: true}
 
 reward:
   walk:  # a product
@@ -27,6 +27,7 @@ reward:
     level: tolerance(gravity(imu).z, -1, -0.99, 0.1)
   straight: 0.3 * track(angular_velocity(imu).z, 0.7)
   strides: 0.5 * sum(min(landing, 0.2))
+  limp: -0.3 * sum(air_time(*_foot) > 0.3)  # or it may carry a leg
   torque: -0.002 * squares(torque)
   action_rate: -0.02 * squares(action - previous(action))
 
@@ -47,7 +48,7 @@ randomise:
   push: {range: [0, 0.3], every: [2, 4], widen: 50k}
 
 training:
-  frames: 150k
+  frames: 100k
   warmup_frames: 3k
   gamma: 0.95
   noise_correlation: 0.5

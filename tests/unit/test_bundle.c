@@ -122,6 +122,55 @@ TEST(ranges_widen_with_the_frames_and_evaluations_get_them_whole) {
     bundle_destroy(&task.bundle);
 }
 
+// Whatever a slip of the keyboard makes of a task file either runs, or is refused with its place.
+TEST(a_garbled_task_file_runs_or_is_refused) {
+    const char *const pieces[] = {"",
+                                  "[",
+                                  "]",
+                                  "(",
+                                  ")",
+                                  ",",
+                                  ".",
+                                  "*",
+                                  "-",
+                                  ":",
+                                  "{",
+                                  "}",
+                                  "0",
+                                  "9e9",
+                                  " ",
+                                  "\n",
+                                  ".z",
+                                  "[1:2]",
+                                  "é",
+                                  "\xff",
+                                  "previous(action)",
+                                  "air_time(*)",
+                                  "sensor",
+                                  "torque"};
+    TaskSpec task = gathered_task();
+    const Bytes whole = task.bundle->files[0].content;
+    uint64_t seed = 3;
+    int ran = 0;
+    for (int i = 0; i < 1500; i++) {
+        const int from = pick(&seed, (int)strlen("model: ../robot/scene.xml\n"), (int)whole.size - 12);
+        const int to = from + pick(&seed, 0, 1) * pick(&seed, 1, 12);
+        char text[1024];
+        snprintf(text, sizeof text, "%.*s%s%.*s", from, (char *)whole.data,
+                 pieces[pick(&seed, 0, COUNT(pieces) - 1)], (int)whole.size - to, (char *)whole.data + to);
+        task.bundle->files[0].content = bytes_of(text);
+        Error error;
+        Player *player = player_new(&task, 1, &error);
+        if (!player) assert_says(&error, "task.yaml:");
+        if (!player) assert_int_equal(error.status, STATUS_BAD_INPUT);
+        ran +=
+            player && player_reset(player, (Reset){0}, &error) && player_step(player, (float[]){1}, &error);
+        player_destroy(&player);
+    }
+    assert_true(ran > 50 && ran < 500);
+    bundle_destroy(&task.bundle);
+}
+
 static bool loads(const char *assets, Error *error) {
     char model[2 * PATH_MAX];
     snprintf(model, sizeof model, "<mujoco>%s" WORLD "</mujoco>", assets);

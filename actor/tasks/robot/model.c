@@ -16,19 +16,17 @@ typedef struct {
     BundledFile *files;       // those read from the disk, under their absolute paths
     size_t room, size;
     int count;
-    bool strayed; // MuJoCo's error is about a file outside ROOT
     Error unread; // about the last file that could not be had
     mjModel *compiled;
 } Source;
 
-// Resolves "." and ".." as MuJoCo does, by the text alone. What starts with a slash keeps it.
+// Resolves "." and ".." as MuJoCo does, by the text alone. Each part of `out` has a slash before it.
 static void simplify(const char *path, char out[PATH_MAX]) {
     char *end = out;
     for (size_t length = 0; *path; path += length + (path[length] != '\0')) {
         length = strcspn(path, "/\\");
         if (length == 2 && strncmp(path, "..", 2) == 0)
-            while (end > out && *--end != '/') {
-            }
+            end = end > out ? memrchr(out, '/', (size_t)(end - out)) : out;
         else if (length > (*path == '.') && end - out + length + 2 <= PATH_MAX)
             end = mempcpy(stpcpy(end, "/"), path, length);
     }
@@ -82,19 +80,19 @@ static int on_mount(mjResource *resource) {
 }
 
 // MuJoCo's message on one line, with the paths as the user knows them.
-static bool explain(Source *source, const char *problem, Error *error) {
+static bool explain(const Source *source, const char *problem, Error *error) {
     char text[sizeof error->message];
     size_t length = 0;
-    source->strayed = strstr(problem, "opening file") && !strstr(problem, ROOT);
+    const char *cause =
+        source->bundle ? "a model is sent to actors with its files, so it must name them by relative paths"
+                       : source->unread.message;
+    if (!strstr(problem, "opening file")) cause = "";
     while (*problem && length + 1 < sizeof text) {
         if (strncmp(problem, ROOT "/", sizeof ROOT) == 0) problem += strlen(ROOT) + (source->bundle != NULL);
         if (*problem) text[length++] = *problem++;
         if (length && text[length - 1] == '\n') text[length - 1] = ' ';
     }
     while (length && text[length - 1] == ' ') length--;
-    const char *cause = source->unread.message;
-    if (source->bundle && source->strayed)
-        cause = "a model is sent to actors with its files, so it must name them by relative paths";
     return refuse(error, "MuJoCo cannot load %s: %.*s%s%s%s", source->model, (int)length, text,
                   *cause ? " (" : "", cause, *cause ? ")" : "");
 }

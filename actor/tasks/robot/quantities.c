@@ -3,8 +3,8 @@
 #include <string.h>
 
 #define EACH_PART(part, operation)                                                                           \
-    for (const Part *part = (operation)->parts.items;                                                        \
-         part < (operation)->parts.items + (operation)->parts.count; part++)
+    for (const Part *(part) = (operation)->parts.items;                                                      \
+         (part) < (operation)->parts.items + (operation)->parts.count; (part)++)
 
 static void joint_position(const Operation *operation, const Program *p, double *out) {
     EACH_PART (joint, operation) *out++ = p->data->qpos[p->model->jnt_qposadr[joint->id]];

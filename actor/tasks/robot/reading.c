@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MAX_NAME = 24 }; // two of them fit in the name of a metric
+enum { MAX_NAMES = 1024, MAX_NAME = 24 }; // two names fit in that of a metric
 
 static int find(const char *const *names, Nearest *nearest) {
     for (int i = 0; names[i]; i++) {
@@ -32,6 +32,8 @@ bool read_mapping(const Node *node, const char *const *keys, Error *error) {
 
 bool read_names(const Node *node, Error *error) {
     if (!read_mapping(node, NULL, error)) return false;
+    if (list_length(node) > MAX_NAMES)
+        return node_refuse(node, error, "%s has more than %d names", node->key, MAX_NAMES);
     for (int i = 0; i < list_length(node); i++) {
         const char *name = node->items[i].key;
         const size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
