@@ -6,8 +6,6 @@ Each run is stopped at its first evaluation that reaches the return. Runs are ke
 and a finished one is not run again.
 """
 
-import argparse
-import json
 import math
 import signal
 import statistics
@@ -15,11 +13,11 @@ import subprocess
 import time
 from pathlib import Path
 
+from bench.support import evaluations, parser_for
+
 
 def first_reached(folder: Path, target: float) -> float:
-    path = folder / "metrics.jsonl"
-    lines = map(json.loads, path.read_text().split("\n")[:-1] if path.exists() else [])
-    return next((line["frames"] for line in lines if line.get("eval_return", -math.inf) >= target), math.inf)
+    return next((frames for frames, score in evaluations(folder) if score >= target), math.inf)
 
 
 def frames_needed(command: list[str], folder: Path, target: float) -> float:
@@ -35,9 +33,7 @@ def frames_needed(command: list[str], folder: Path, target: float) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = parser_for(__doc__)
     parser.add_argument("dataset")
     parser.add_argument("settings", nargs="*", metavar="key=value")
     parser.add_argument("--fac", default="build/fac")

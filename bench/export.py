@@ -5,10 +5,10 @@
 Without RUN, it first trains cheetah-run for 50k frames with the `default` preset.
 """
 
-import argparse
-import subprocess
 import tempfile
 from pathlib import Path
+
+from bench.support import parser_for, run
 
 # Fresh observations each step, spread as in training, so that no branch can be learnt.
 TIMER = """
@@ -35,17 +35,8 @@ int main(void) {
 """
 
 
-def run(*words: str | Path) -> str:
-    done = subprocess.run(words, capture_output=True, text=True)
-    if done.returncode:
-        raise SystemExit(done.stderr or f"{words[0]} failed")
-    return done.stdout
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = parser_for(__doc__)
     parser.add_argument("run", nargs="?", type=Path)
     parser.add_argument("--fac", type=Path, default=Path("build/fac"))
     parser.add_argument("--cc", default="cc")

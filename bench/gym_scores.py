@@ -5,8 +5,6 @@
 The Python that runs this needs Gymnasium. Runs are kept under --out, and a finished one is not run again.
 """
 
-import argparse
-import json
 import math
 import os
 import shutil
@@ -16,14 +14,10 @@ import sys
 import time
 from pathlib import Path
 
+from bench.support import evaluations, parser_for
+
 MARKS = {"Pendulum-v1": -200, "Hopper-v5": 2500, "HalfCheetah-v5": 8000}
 FRAMES = 1_000_000
-
-
-def evaluations(folder: Path) -> list[tuple[int, float]]:
-    path = folder / "metrics.jsonl"
-    lines = map(json.loads, path.read_text().split("\n")[:-1] if path.exists() else [])
-    return [(line["frames"], line["eval_return"]) for line in lines if "eval_return" in line]
 
 
 def train(command: list[str], folder: Path, mark: float) -> tuple[float, float]:
@@ -44,9 +38,7 @@ def train(command: list[str], folder: Path, mark: float) -> tuple[float, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = parser_for(__doc__)
     parser.add_argument("--fac", type=Path, default=Path("build/fac"))
     parser.add_argument("--out", type=Path, default=Path("runs/gym-scores"))
     parser.add_argument("--tasks", nargs="+", choices=MARKS, default=list(MARKS))

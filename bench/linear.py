@@ -3,10 +3,9 @@
 python -m bench.linear figures    # redraws docs/figures/linear-*.png, and prints the tables beside them
 python -m bench.linear rank       # the race of 5,000 MDPs, timed
 python -m bench.linear fit        # megabytes a second, memory, and the distance from LSTD
-    python -m bench.linear score DIR  # how well a run's kept policies are ranked
+python -m bench.linear score DIR  # how well a run's kept policies are ranked
 """
 
-import argparse
 import csv
 import json
 import math
@@ -18,6 +17,8 @@ import tempfile
 import time
 from pathlib import Path
 from typing import Any
+
+from bench.support import parser_for
 
 FAC = "build/fac"
 FIGURES = Path("docs/figures")
@@ -196,9 +197,7 @@ def score(run: Path) -> None:
 
 def main() -> None:
     jobs = {job.__name__: job for job in (figures, rank, fit, score)}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = parser_for(__doc__)
     parser.add_argument("job", choices=jobs)
     parser.add_argument(
         "run", nargs="?", type=Path, help="for score: a run that was trained with policy_every"

@@ -3,7 +3,6 @@
 python -m bench.onnx_score RUN
 """
 
-import argparse
 import json
 import os
 import tempfile
@@ -13,7 +12,7 @@ from typing import Any
 import numpy as np
 import onnxruntime  # type: ignore[import-untyped]
 
-from bench.export import run
+from bench.support import parser_for, run
 
 os.environ["MUJOCO_GL"] = "disable"
 from dm_control import suite  # type: ignore[import-untyped]
@@ -42,9 +41,7 @@ def play(session: onnxruntime.InferenceSession, seed: int, **options: float) -> 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = parser_for(__doc__)
     parser.add_argument("run", type=Path)
     parser.add_argument("--fac", type=Path, default=Path("build/fac"))
     args = parser.parse_args()

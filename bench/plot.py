@@ -3,7 +3,6 @@
 python -m bench.plot [--runs 100 1000] [--lines 51]
 """
 
-import argparse
 import json
 import math
 import os
@@ -12,6 +11,8 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+
+from bench.support import parser_for
 
 STORED = Path(__file__).resolve().parents[1] / "tests/formats/1"
 TASKS = ["cheetah-run", "hopper-hop", "walker-walk", "cartpole-swingup"]
@@ -48,7 +49,7 @@ def measure(command: list[str]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("--fac", default="build/fac")
     parser.add_argument("--runs", nargs="+", type=int, default=[100, 1000])
     parser.add_argument("--lines", type=int, default=51, help="of each metrics.jsonl; 51 is 500k frames")

@@ -6,12 +6,12 @@ Runs are kept under --out, and a finished one is not run again. Returns are give
 whatever task.reward_scale and task.reward_offset are.
 """
 
-import argparse
 import json
 import shutil
 import statistics
-import subprocess
 from pathlib import Path
+
+from bench.support import parser_for, run
 
 TASKS = ["cheetah-run", "hopper-hop", "walker-walk", "cartpole-swingup"]
 EPISODE_FRAMES = 1000
@@ -22,19 +22,13 @@ def train(fac: Path, folder: Path, task: str, seed: int, settings: list[str]) ->
     summary = folder / "summary.json"
     if not summary.exists():
         shutil.rmtree(folder, ignore_errors=True)
-        command = [str(fac), "train", task, "--seed", str(seed), "--out", str(folder), "--json", *settings]
-        done = subprocess.run(command, capture_output=True, text=True)
-        if done.returncode:
-            raise SystemExit(done.stderr)
-        summary.write_text(done.stdout)
+        summary.write_text(run(fac, "train", task, "--seed", str(seed), "--out", folder, "--json", *settings))
     result: dict[str, float] = json.loads(summary.read_text())
     return result
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = parser_for(__doc__)
     parser.add_argument("--fac", type=Path, default=Path("build/fac"))
     parser.add_argument("--out", type=Path, default=Path("runs/scores"))
     parser.add_argument("--tasks", nargs="+", default=TASKS)
@@ -50,11 +44,11 @@ def main() -> None:
         runs = [
             train(args.fac, args.out / name / str(seed), task, seed, args.settings) for seed in args.seeds
         ]
-        returns = [(run["eval_return"] - offset * EPISODE_FRAMES) / scale for run in runs]
+        returns = [(each["eval_return"] - offset * EPISODE_FRAMES) / scale for each in runs]
         print(
             f"| {task} | {' '.join(args.settings)} | {', '.join(f'{r:.0f}' for r in returns)} "
             f"| {statistics.median(returns):.0f} | {statistics.mean(returns):.0f} "
-            f"| {statistics.median(run['seconds'] for run in runs):.1f} |",
+            f"| {statistics.median(each['seconds'] for each in runs):.1f} |",
             flush=True,
         )
 

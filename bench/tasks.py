@@ -7,7 +7,6 @@ number. EnvPool's is the best that one thread could do: only its worker is count
 it, and a batch is large enough to hide the waking of the worker.
 """
 
-import argparse
 import json
 import math
 import re
@@ -20,6 +19,8 @@ from typing import Any
 
 import envpool  # type: ignore[import-not-found]
 import numpy as np
+
+from bench.support import parser_for
 
 FAC = "build/fac"
 EPISODE_FRAMES = 1000
@@ -64,9 +65,7 @@ def time_envpool(task: str, episodes: int, assets: str) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = parser_for(__doc__)
     parser.add_argument("--tasks", nargs="+", default=[task["name"] for task in fac("tasks")])
     args = parser.parse_args()
     print("| task | fac, frames a second | EnvPool | ratio |\n|---|---|---|---|")

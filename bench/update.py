@@ -6,7 +6,6 @@ The programs take turns, so that a machine whose speed drifts treats them alike.
 the rounds, and each ratio is against the peer's fastest mode.
 """
 
-import argparse
 import json
 import os
 import re
@@ -16,6 +15,8 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
+
+from bench.support import parser_for
 
 FAC = "build/fac"
 REFERENCE = Path("tests/reference")
@@ -72,9 +73,7 @@ def run_overhead() -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = parser_for(__doc__)
     parser.add_argument("--presets", nargs="*", choices=PEERS, default=list(PEERS))
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
