@@ -19,8 +19,8 @@ static const char *const activation_names[] = {
     [ACTIVATION_NONE] = "none", [ACTIVATION_RELU] = "relu", [ACTIVATION_TANH] = "tanh"};
 
 static int list_layer(const PolicyLayer *layer, int members, const char *name, StoredTensor tensors[2]) {
-    tensors[0] = (StoredTensor){"", layer->weight, 3, {members, layer->inputs, layer->outputs}, DTYPE_F32};
-    tensors[1] = (StoredTensor){"", layer->bias, 2, {members, layer->outputs}, DTYPE_F32};
+    tensors[0] = (StoredTensor){"", layer->weight, {members, layer->inputs, layer->outputs}, 3, DTYPE_F32};
+    tensors[1] = (StoredTensor){"", layer->bias, {members, layer->outputs}, 2, DTYPE_F32};
     snprintf(tensors[0].name, sizeof tensors->name, "%s.weight", name);
     snprintf(tensors[1].name, sizeof tensors->name, "%s.bias", name);
     return 2;
@@ -30,8 +30,8 @@ static int list_layer(const PolicyLayer *layer, int members, const char *name, S
 static int list_tensors(const Policy *policy, StoredTensor tensors[MAX_TENSORS]) {
     const int inputs = policy->layers[0].inputs;
     int count = 0;
-    tensors[count++] = (StoredTensor){"normaliser.mean", policy->mean, 1, {inputs}, DTYPE_F32};
-    tensors[count++] = (StoredTensor){"normaliser.scale", policy->scale, 1, {inputs}, DTYPE_F32};
+    tensors[count++] = (StoredTensor){"normaliser.mean", policy->mean, {inputs}, 1, DTYPE_F32};
+    tensors[count++] = (StoredTensor){"normaliser.scale", policy->scale, {inputs}, 1, DTYPE_F32};
     for (int i = 0; i < policy->layer_count; i++) {
         char name[24];
         snprintf(name, sizeof name, "layers.%d", i);

@@ -12,8 +12,8 @@ typedef enum { DTYPE_F32, DTYPE_F64, DTYPE_I64, DTYPE_U8 } Dtype;
 typedef struct {
     char name[96];
     void *values;
-    int rank;
     int64_t shape[3];
+    int rank;
     Dtype dtype;
 } StoredTensor;
 
