@@ -87,7 +87,7 @@ static bool restore_one(Broadcast *b, Bytes bytes, int64_t last) {
 
 void broadcast_keep(Broadcast *b, State *state, int64_t first, int64_t last) {
     int64_t count = (int64_t)b->count;
-    state_keep_count(state, "versions.count", &count, 1, 2 * MAX_OPEN_EVALUATIONS);
+    state_keep_count(state, "versions.count", &count, 1, (int64_t)2 * MAX_OPEN_EVALUATIONS);
     for (int64_t i = 0; i < count; i++) {
         char name[32];
         snprintf(name, sizeof name, "versions.%d", (int)i);

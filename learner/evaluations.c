@@ -106,7 +106,8 @@ void evaluations_leave(Evaluations *e, int actor) {
 }
 
 static void conclude(Evaluations *e, EvaluationJob job, double total, bool fault) {
-    Open *open = &e->open[index_of(e, job.version)];
+    Open *open = e->open;
+    while (open->result.version != job.version) open++;
     open->episodes[job.episode].state = EPISODE_DONE;
     open->result.returns[job.episode] = total;
     open->result.faults += fault;

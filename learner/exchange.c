@@ -39,15 +39,15 @@ Exchange *exchange_new(ExchangeParts parts, Error *error) {
     }
     server_allow(parts.server, (size_t)bytes);
     const size_t streams = (size_t)parts.plan->streams;
-    Exchange *x = memory_new(1, sizeof *x);
-    x->with = parts;
-    x->hopeless = -1;
-    x->dealt_at = INFINITY;
-    x->round = round_new(parts.plan->streams);
-    x->positions = memory_new(streams, sizeof(Fac__Position));
-    x->position_list = (Fac__Position **)memory_new(streams, sizeof(Fac__Position *));
-    for (size_t i = 0; i < streams; i++) x->position_list[i] = &x->positions[i];
-    return x;
+    Exchange *exchange = memory_new(1, sizeof *exchange);
+    exchange->with = parts;
+    exchange->hopeless = -1;
+    exchange->dealt_at = INFINITY;
+    exchange->round = round_new(parts.plan->streams);
+    exchange->positions = memory_new(streams, sizeof(Fac__Position));
+    exchange->position_list = (Fac__Position **)memory_new(streams, sizeof(Fac__Position *));
+    for (size_t i = 0; i < streams; i++) exchange->position_list[i] = &exchange->positions[i];
+    return exchange;
 }
 
 void exchange_destroy(Exchange **exchange) {
@@ -60,142 +60,144 @@ void exchange_destroy(Exchange **exchange) {
     *exchange = NULL;
 }
 
-bool exchange_join(Exchange *x, int actor, const Description *task, Error *error) {
-    if (x->joined[actor]) return fail(error, "it described its task twice");
-    if (!description_equal(task, x->with.task))
+bool exchange_join(Exchange *exchange, int actor, const Description *task, Error *error) {
+    if (exchange->joined[actor]) return fail(error, "it described its task twice");
+    if (!description_equal(task, exchange->with.task))
         return fail(error, "its task differs from the run's, in its observations, actions or control period");
-    x->joined[actor] = true;
-    scheduler_join(x->with.scheduler, actor);
-    if (++x->with.progress->actors > x->with.plan->streams && !x->told_of_idle) {
+    exchange->joined[actor] = true;
+    scheduler_join(exchange->with.scheduler, actor);
+    if (++exchange->with.progress->actors > exchange->with.plan->streams && !exchange->told_of_idle) {
         log_line(
             "there are more actors than the %d streams, so some only evaluate; raise envs to use them all",
-            x->with.plan->streams);
-        x->told_of_idle = true;
+            exchange->with.plan->streams);
+        exchange->told_of_idle = true;
     }
     return true;
 }
 
-void exchange_leave(Exchange *x, int actor) {
-    if (!x->joined[actor]) return;
-    x->joined[actor] = false;
-    x->with.progress->actors--;
-    scheduler_leave(x->with.scheduler, actor);
-    broadcast_forget(x->with.broadcast, actor);
+void exchange_leave(Exchange *exchange, int actor) {
+    if (!exchange->joined[actor]) return;
+    exchange->joined[actor] = false;
+    exchange->with.progress->actors--;
+    scheduler_leave(exchange->with.scheduler, actor);
+    broadcast_forget(exchange->with.broadcast, actor);
 }
 
-static void strike(Exchange *x, int stream, int64_t episode, int64_t step) {
-    const Strike outcome = ledger_strike(x->with.ledger, stream, episode, step);
-    if (outcome == STRIKE_HOPELESS) x->hopeless = stream;
+static void strike(Exchange *exchange, int stream, int64_t episode, int64_t step) {
+    const Strike outcome = ledger_strike(exchange->with.ledger, stream, episode, step);
+    if (outcome == STRIKE_HOPELESS) exchange->hopeless = stream;
     if (outcome == STRIKE_CUT)
         log_line("a segment of stream %d has failed %d times, so its episode is cut", stream, MAX_STRIKES);
 }
 
 // A segment that the actor does not owe is a duplicate, and is dropped.
-static bool take_segments(Exchange *x, int actor, Fac__Message **message, Error *error) {
+static bool take_segments(Exchange *exchange, int actor, Fac__Message **message, Error *error) {
     const Fac__Segments *list = (*message)->segments;
     for (size_t i = 0; i < list->n_segments; i++) {
         const Fac__Segment *segment = list->segments[i];
-        if (!scheduler_expects(x->with.scheduler, actor, segment->round, segment->stream)) continue;
-        if (!ledger_check(x->with.ledger, segment, error)) {
-            strike(x, segment->stream, -1, 0);
+        if (!scheduler_expects(exchange->with.scheduler, actor, segment->round, segment->stream)) continue;
+        if (!ledger_check(exchange->with.ledger, segment, error)) {
+            strike(exchange, segment->stream, -1, 0);
             return false;
         }
-        if (segment->pieces[0]->end == FAC__PIECE__END__LOST && !x->told_of_loss) {
+        if (segment->pieces[0]->end == FAC__PIECE__END__LOST && !exchange->told_of_loss) {
             log_line("stream %d moved, and its episode could not be replayed: this run is no longer "
                      "bit-reproducible",
                      segment->stream);
-            x->told_of_loss = true;
+            exchange->told_of_loss = true;
         }
-        x->round->segments[segment->stream] = segment;
-        if (*message) x->round->messages[x->round->message_count++] = *message;
+        exchange->round->segments[segment->stream] = segment;
+        if (*message) exchange->round->messages[exchange->round->message_count++] = *message;
         *message = NULL;
-        x->whole = scheduler_deliver(x->with.scheduler, segment->stream);
+        exchange->whole = scheduler_deliver(exchange->with.scheduler, segment->stream);
     }
-    scheduler_answered(x->with.scheduler, actor, list->seconds / (double)list->n_segments);
+    scheduler_answered(exchange->with.scheduler, actor, list->seconds / (double)list->n_segments);
     return true;
 }
 
-static bool take_failure(Exchange *x, int actor, const Fac__Failed *failed, Error *error) {
+static bool take_failure(Exchange *exchange, int actor, const Fac__Failed *failed, Error *error) {
     if (failed->during == FAC__FAILED__DURING__SEGMENT &&
-        scheduler_expects(x->with.scheduler, actor, failed->round, failed->stream))
-        strike(x, failed->stream, failed->episode, failed->step);
+        scheduler_expects(exchange->with.scheduler, actor, failed->round, failed->stream))
+        strike(exchange, failed->stream, failed->episode, failed->step);
     if (failed->during == FAC__FAILED__DURING__EVALUATION && isfinite(failed->total))
-        evaluations_strike(scheduler_evaluations(x->with.scheduler), actor, failed->total);
+        evaluations_strike(scheduler_evaluations(exchange->with.scheduler), actor, failed->total);
     return fail(error, "%s", failed->reason);
 }
 
-bool exchange_receive(Exchange *x, int actor, Fac__Message **message, double now, Error *error) {
+bool exchange_receive(Exchange *exchange, int actor, Fac__Message **message, double now, Error *error) {
     const Fac__Message__BodyCase kind = (*message)->body_case;
-    if (kind == FAC__MESSAGE__BODY_SEGMENTS) return take_segments(x, actor, message, error);
-    if (kind == FAC__MESSAGE__BODY_FAILED) return take_failure(x, actor, (*message)->failed, error);
+    if (kind == FAC__MESSAGE__BODY_SEGMENTS) return take_segments(exchange, actor, message, error);
+    if (kind == FAC__MESSAGE__BODY_FAILED) return take_failure(exchange, actor, (*message)->failed, error);
     if (kind != FAC__MESSAGE__BODY_EVALUATED) return fail(error, "it sent a message of an unexpected kind");
     const Fac__Evaluated *result = (*message)->evaluated;
     if (!isfinite(result->total)) return fail(error, "it sent a return that is not finite");
-    evaluations_finish(scheduler_evaluations(x->with.scheduler), actor,
+    evaluations_finish(scheduler_evaluations(exchange->with.scheduler), actor,
                        (EvaluationJob){result->version, result->episode}, result->total, result->fault, now);
     return true;
 }
 
-Round *exchange_take_round(Exchange *x) {
-    if (!x->whole) return NULL;
-    Round *round = x->round;
-    x->round = round_new(round->streams);
-    x->whole = false;
-    x->dealt_at = INFINITY;
+Round *exchange_take_round(Exchange *exchange) {
+    if (!exchange->whole) return NULL;
+    Round *round = exchange->round;
+    exchange->round = round_new(round->streams);
+    exchange->whole = false;
+    exchange->dealt_at = INFINITY;
     return round;
 }
 
-static void order_play(Exchange *x, const Order *order) {
-    const Plan *plan = x->with.plan;
+static void order_play(Exchange *exchange, const Order *order) {
+    const Plan *plan = exchange->with.plan;
     Fac__Play play = FAC__PLAY__INIT;
     play.round = order->round;
     play.version = order->version;
     play.warmup = order->round < plan->random_rounds;
     play.steps = (int32_t)plan->segment_steps;
     play.frames = plan_frames(plan, order->round);
-    play.positions = x->position_list;
+    play.positions = exchange->position_list;
     play.n_positions = (size_t)order->stream_count;
     for (int i = 0; i < order->stream_count; i++) {
-        x->positions[i] = ledger_position(x->with.ledger, order->streams[i].stream, order->streams[i].moved);
-        x->positions[i].step_limit = plan_step_limit(plan, order->streams[i].stream, order->round);
+        exchange->positions[i] =
+            ledger_position(exchange->with.ledger, order->streams[i].stream, order->streams[i].moved);
+        exchange->positions[i].step_limit = plan_step_limit(plan, order->streams[i].stream, order->round);
     }
-    if (!play.warmup) broadcast_deliver(x->with.broadcast, x->with.server, order->actor, order->version);
-    server_send(x->with.server, order->actor, MESSAGE(PLAY, play, &play));
+    if (!play.warmup)
+        broadcast_deliver(exchange->with.broadcast, exchange->with.server, order->actor, order->version);
+    server_send(exchange->with.server, order->actor, MESSAGE(PLAY, play, &play));
 }
 
-static void order_evaluation(Exchange *x, const Order *order) {
+static void order_evaluation(Exchange *exchange, const Order *order) {
     Fac__Evaluate evaluate = FAC__EVALUATE__INIT;
     evaluate.version = order->version;
     evaluate.episode = order->episode;
-    evaluate.member = order->episode % x->with.plan->members;
-    evaluate.frames = plan_frames(x->with.plan, order->version);
-    broadcast_deliver(x->with.broadcast, x->with.server, order->actor, order->version);
-    server_send(x->with.server, order->actor, MESSAGE(EVALUATE, evaluate, &evaluate));
+    evaluate.member = order->episode % exchange->with.plan->members;
+    evaluate.frames = plan_frames(exchange->with.plan, order->version);
+    broadcast_deliver(exchange->with.broadcast, exchange->with.server, order->actor, order->version);
+    server_send(exchange->with.server, order->actor, MESSAGE(EVALUATE, evaluate, &evaluate));
 }
 
-static void report_delays(Exchange *x, double now) {
-    Progress *progress = x->with.progress;
+static void report_delays(Exchange *exchange, double now) {
+    Progress *progress = exchange->with.progress;
     progress->late_actors = 0;
-    for (int i = 0, seen = 0; seen < progress->actors; seen += x->joined[i++])
-        progress->late_actors += scheduler_is_late(x->with.scheduler, i);
-    if (progress->late_actors > 0 && !x->told_of_late) {
+    for (int i = 0, seen = 0; seen < progress->actors; seen += exchange->joined[i++])
+        progress->late_actors += scheduler_is_late(exchange->with.scheduler, i);
+    if (progress->late_actors > 0 && !exchange->told_of_late) {
         log_line("an actor is late with its segments, so its streams move (`fac status` counts any more)");
-        x->told_of_late = true;
+        exchange->told_of_late = true;
     }
-    if (now < x->dealt_at + STALL_SECONDS || progress->actors == 0) return;
+    if (now < exchange->dealt_at + STALL_SECONDS || progress->actors == 0) return;
     log_line("no actor has finished this round in %g s; if its environment hangs, kill it", STALL_SECONDS);
-    x->dealt_at = INFINITY;
+    exchange->dealt_at = INFINITY;
 }
 
-bool exchange_deal(Exchange *x, double now, Error *error) {
-    if (x->hopeless >= 0)
-        return fail(error, "a segment of stream %d still fails after %d episodes were cut", x->hopeless,
-                    MAX_CUTS);
-    scheduler_tick(x->with.scheduler, now);
-    for (Order order; scheduler_next(x->with.scheduler, &order);) {
-        (order.kind == ORDER_PLAY ? order_play : order_evaluation)(x, &order);
-        if (order.kind == ORDER_PLAY) x->dealt_at = now;
+bool exchange_deal(Exchange *exchange, double now, Error *error) {
+    if (exchange->hopeless >= 0)
+        return fail(error, "a segment of stream %d still fails after %d episodes were cut",
+                    exchange->hopeless, MAX_CUTS);
+    scheduler_tick(exchange->with.scheduler, now);
+    for (Order order; scheduler_next(exchange->with.scheduler, &order);) {
+        (order.kind == ORDER_PLAY ? order_play : order_evaluation)(exchange, &order);
+        if (order.kind == ORDER_PLAY) exchange->dealt_at = now;
     }
-    report_delays(x, now);
+    report_delays(exchange, now);
     return true;
 }

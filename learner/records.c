@@ -110,7 +110,8 @@ void records_add_evaluation(Records *r, const EvaluationResult *result) {
 void records_flush(Records *r, bool all) {
     const json_t *awaited = all ? NULL : json_array_get(r->awaited, 0);
     const int64_t end = awaited ? plan_frames(r->plan, json_integer_value(awaited)) : INT64_MAX;
-    for (const json_t *line; (line = json_array_get(r->lines, 0)) && frames_of(line) < end;) {
+    while (json_array_size(r->lines) > 0 && frames_of(json_array_get(r->lines, 0)) < end) {
+        const json_t *line = json_array_get(r->lines, 0);
         r->written = frames_of(line);
         folder_write_line(r->folder, line);
         json_array_remove(r->lines, 0);

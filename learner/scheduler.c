@@ -146,15 +146,14 @@ bool scheduler_deliver(Scheduler *s, int stream) {
     return true;
 }
 
-void scheduler_answered(Scheduler *s, int index, double seconds) {
-    ActorState *actor = &s->actors[index];
-    if (actor->unanswered == 0) return;
-    if (seconds > 0 && isfinite(seconds)) pace_add(&actor->pace, seconds, s->now);
-    if (--actor->unanswered == 0) actor->late = false;
+void scheduler_answered(Scheduler *s, int actor, double seconds) {
+    ActorState *state = &s->actors[actor];
+    if (state->unanswered == 0) return;
+    if (seconds > 0 && isfinite(seconds)) pace_add(&state->pace, seconds, s->now);
+    if (--state->unanswered == 0) state->late = false;
 }
 
-// Returns how many actors there are to weigh.
-static int weigh_actors(Scheduler *s) {
+static void weigh_actors(Scheduler *s) {
     int count = 0;
     double fastest = INFINITY;
     for (ActorState *actor = s->actors; actor < s->actors + s->actor_limit; actor++) {
@@ -167,7 +166,6 @@ static int weigh_actors(Scheduler *s) {
         if (available(actor))
             actor->weight =
                 pace_weight(pace_get(&actor->pace, s->now), fastest, (double)s->plan.streams / count);
-    return count;
 }
 
 static double load(const ActorState *actor, int more_streams) {
@@ -187,9 +185,10 @@ static int least_loaded(const Scheduler *s, bool for_evaluation) {
 // Gives each waiting stream an actor. One stays where it is unless another actor would be done with it
 // sooner.
 static bool place_streams(Scheduler *s) {
-    if (weigh_actors(s) == 0) return false;
+    weigh_actors(s);
     int lightest = least_loaded(s, false);
-    for (StreamState *stream = s->streams; stream < s->streams + s->plan.streams; stream++) {
+    for (StreamState *stream = s->streams; lightest != NOBODY && stream < s->streams + s->plan.streams;
+         stream++) {
         if (stream->state != SEGMENT_WAITING) continue;
         if (stream->actor != NOBODY && load(&s->actors[stream->actor], 0) <= load(&s->actors[lightest], 1))
             continue;
@@ -199,7 +198,7 @@ static bool place_streams(Scheduler *s) {
         lightest = least_loaded(s, false);
     }
     s->first_waiting = 0;
-    return true;
+    return lightest != NOBODY;
 }
 
 static void start_round(Scheduler *s) {

@@ -89,8 +89,11 @@ static bool check_log(Checkpoint *c, const char *run, const Config *config, Erro
     JournalReader *reader = journal_reader_new((JournalOf){run, c->id, &plan, &c->task}, c->logged, error);
     if (!reader) return false;
     Round *round = NULL;
-    bool whole = true;
-    for (; (whole = journal_read(reader, &round, error)) && round; round_destroy(&round)) c->logged++;
+    bool whole = journal_read(reader, &round, error);
+    for (; round; whole = journal_read(reader, &round, error)) {
+        round_destroy(&round);
+        c->logged++;
+    }
     journal_reader_destroy(&reader);
     if (!whole && (c->logged < c->gathered || error->status == STATUS_BAD_INPUT)) return false;
     if (c->logged < c->gathered)

@@ -43,7 +43,7 @@ static bool empty_earlier(const char *folder, Error *error) {
     if (!listing) return file_cannot_write(folder, error);
     bool ok = true;
     char path[PATH_MAX];
-    for (const struct dirent *entry; ok && (entry = readdir(listing));)
+    for (const struct dirent *entry = readdir(listing); ok && entry; entry = readdir(listing))
         if (fnmatch("events.out.tfevents.*.fac", entry->d_name, 0) == 0)
             ok = file_join(path, folder, entry->d_name, error) &&
                  (truncate(path, 0) == 0 || file_cannot_write(path, error));

@@ -39,6 +39,7 @@ struct Lock {
 static Line read_line(const char *path) {
     Line line = {""};
     FILE *file = fopen(path, "re");
+    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): whoever asks must wait for the answer
     if (file && !fgets(line.text, sizeof line.text, file)) *line.text = '\0';
     if (file) fclose(file);
     return line;

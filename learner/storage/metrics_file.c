@@ -47,7 +47,7 @@ MetricsFile *metrics_file_new(const char *folder, int64_t frames, double seconds
         if (!m->file) file_cannot_write(m->path, error);
     }
     if (m->file) m->events = events_new(folder, seconds, error);
-    if (!m->events || !trim(m, frames, error)) metrics_file_destroy(&m);
+    if (!m->file || !m->events || !trim(m, frames, error)) metrics_file_destroy(&m);
     return m;
 }
 

@@ -131,11 +131,14 @@ void state_keep_bytes(State *state, const char *name, Bytes *bytes) {
 }
 
 void state_keep_json(State *state, const char *name, json_t **json) {
-    char *text = state_restoring(state) ? NULL : json_dumps(*json, JSON_COMPACT);
-    Bytes bytes = {text, text ? strlen(text) : 0};
+    if (!state_restoring(state)) {
+        char *text = json_dumps(*json, JSON_COMPACT);
+        state_keep(state, name, DTYPE_U8, text, strlen(text));
+        free(text);
+        return;
+    }
+    Bytes bytes = {0};
     state_keep_bytes(state, name, &bytes);
-    free(text);
-    if (!state_restoring(state)) return;
     json_decref(*json);
     *json = json_loadb(bytes.data, bytes.size, 0, NULL);
     if (!*json) state_reject(state, name);

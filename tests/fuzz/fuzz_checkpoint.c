@@ -30,7 +30,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     }
     Compute *compute = compute_new(&config, &error);
-    Run *run = run_new((RunSetting){&config, &stored->plan, compute, server, folder, &progress, 0},
+    Run *run = run_new((RunSetting){.config = &config,
+                                    .plan = &stored->plan,
+                                    .compute = compute,
+                                    .server = server,
+                                    .folder = folder,
+                                    .progress = &progress},
                        checkpoint, &error);
     run_destroy(&run);
     compute_destroy(&compute);

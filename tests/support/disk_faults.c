@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -71,9 +72,9 @@ int fsync(int descriptor) {
 int rename(const char *from, const char *to) {
     return is_inside(from) && is_due() ? strike() : (int)syscall(SYS_rename, from, to);
 }
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 int flock(int descriptor, int operation) {
     errno = ENOSYS;
     return getenv("DISK_NO_FLOCK") ? -1 : (int)syscall(SYS_flock, descriptor, operation);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -57,8 +57,8 @@ static void take_orders(World *w) {
     scheduler_tick(w->scheduler, w->now);
     for (Order order; scheduler_next(w->scheduler, &order);) {
         FakeActor *actor = &w->actors[order.actor];
-        assert_true(actor->present && !scheduler_is_late(w->scheduler, order.actor) &&
-                    actor->owed_count < MAX_OWED);
+        assert_true(actor->present && !scheduler_is_late(w->scheduler, order.actor));
+        if (actor->owed_count >= MAX_OWED) abort();
         assert_true(order.version <= w->consumed && scheduler_needs(w->scheduler, order.version));
         Job *job = &actor->owed[actor->owed_count++];
         job->order = order;
