@@ -30,8 +30,10 @@ tree: .deps/build.done .deps/sysroot.done
 	@$(BUILD) product VARIANT=dist
 	@$(VENV)/python deploy/bundle.py build/dist $(TREE)
 
+# The top README is the tarball's alone: an installation's prefix is shared with other programs.
 dist: tree
-	tar --create --gzip --owner=0 --group=0 --file $(TREE)-linux-x86_64.tar.gz -C build $(notdir $(TREE))
+	tar --create --gzip --owner=0 --group=0 --file $(TREE)-linux-x86_64.tar.gz -C build $(notdir $(TREE)) \
+	    -C "$(CURDIR)/deploy" --transform 's,^tarball.txt$$,$(notdir $(TREE))/README,' tarball.txt
 
 wheel: .deps/build.done
 	$(VENV)/python -m pip --disable-pip-version-check wheel --no-deps --wheel-dir build .

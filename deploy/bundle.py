@@ -10,18 +10,28 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 DEPS = (ROOT / ".deps").resolve()
 GLIBC = re.compile(r"(ld-linux.*|lib(c|m|mvec|dl|rt|util|pthread|resolv))\.so")
+MANUAL = "README.md CHANGELOG.md LICENSE docs examples include deploy/slurm deploy/kubernetes".split()
 
 
 def output(*command: str | Path, env: dict[str, str] | None = None) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True, env=env).stdout
 
 
-def copy(source: Path, target: Path) -> None:
+def copy(source: Path, target: Path, *leave_out: str) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     if source.is_dir():
-        shutil.copytree(source, target, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
+        unwanted = shutil.ignore_patterns("__pycache__", *leave_out)
+        shutil.copytree(source, target, ignore=unwanted, dirs_exist_ok=True)
     else:
         shutil.copy(source, target)
+
+
+def copy_manual(checkout: Path, folder: Path) -> None:
+    """With every file that its commands and links name, at the same place, and `fac` for the program."""
+    for part in MANUAL:
+        copy(checkout / part, folder / part, "models")  # those that fetch.sh got are not fac's to hand on
+    for page in folder.rglob("*.md"):
+        page.write_bytes(page.read_bytes().replace(b"build/fac ", b"fac "))
 
 
 def libraries(programs: list[Path]) -> dict[str, Path]:
@@ -59,8 +69,7 @@ def main(build: Path, tree: Path) -> None:
     for part in "bin/fac", "lib", "share/fac":
         copy(build / part, tree / part)
     copy(ROOT / "include", tree / "include")
-    for part in "README.md CHANGELOG.md LICENSE docs examples deploy/slurm deploy/kubernetes".split():
-        copy(ROOT / part, tree / "share/doc/fac" / part)
+    copy_manual(ROOT, tree / "share/doc/fac")
 
     own = [tree / "bin/fac", *tree.glob("lib/**/*.so")]
     bundled = libraries(own)
