@@ -1,4 +1,4 @@
-"""The same update as fac_torch.py in JAX, with the algebraic savings of DESIGN.md: the faster baseline.
+"""The same update as fac_torch.py in JAX, with the savings of docs/architecture.md: the faster baseline.
 
     python fac_jax.py --preset default|paper [--bf16]
 
