@@ -123,6 +123,10 @@ bool task_spec_set_option(TaskSpec *task, const char *key, const char *value, Er
     int i = 0;
     while (i < task->option_count && !text_same_name(task->options[i].key, key)) i++;
     if (i == MAX_TASK_OPTIONS) return refuse(error, "a task takes at most %d options", MAX_TASK_OPTIONS);
+    const char *earlier = i < task->option_count ? task->options[i].key : key;
+    if (strcasecmp(earlier, key) == 0 && strcmp(earlier, key) != 0) // to an environment, M and m may be two
+        return refuse(error, "task.%s and task.%s count as one option; give one, or rename one", earlier,
+                      key);
     if (!assignment_set(&task->options[i], key, value, error)) return false;
     if (i == task->option_count) task->option_count++;
     return true;

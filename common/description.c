@@ -1,6 +1,7 @@
 #include "common/description.h"
 
 #include "common/memory.h"
+#include "common/numbers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -36,6 +37,10 @@ void description_add_action(Description *description, const char *name, double c
 void description_add_metric(Description *description, const char *name) {
     description->metrics = grow(description->metrics, &description->metric_count, NAME_SIZE);
     snprintf(description->metrics[description->metric_count - 1], NAME_SIZE, "%s", name);
+}
+
+double action_within(const ActionField *action, double command) {
+    return clamp(command, action->centre - action->scale, action->centre + action->scale);
 }
 
 void description_clear(Description *description) {

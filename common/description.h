@@ -37,6 +37,9 @@ void description_add_action(Description *description, const char *name, double c
 void description_add_metric(Description *description, const char *name);
 void description_clear(Description *description);
 
+// The nearest command that lies in the action's range.
+double action_within(const ActionField *action, double command);
+
 // Whether it is within the limits, and makes sense.
 bool description_check(const Description *description, Error *error);
 // But for `repeatable`, which a trial may have decided, and for the recipe, so that a policy can be tried

@@ -136,6 +136,30 @@ def test_a_trained_policy_takes_its_environments_own_observations(fac):
     assert action.dtype == np.float32 and env.action_space.contains(action)
 
 
+def test_options_keep_their_types_and_a_switch_may_be_a_bool():
+    class Switch(gymnasium.Env):
+        observation_space, action_space = gymnasium.spaces.Discrete(2), gymnasium.spaces.Box(-1, 1, (1,))
+
+        def __init__(self, **options):
+            assert options == dict(version="2", word="None", nothing=None, gain=2)
+
+        def reset(self, *, seed=None, options=None):
+            return False, {}
+
+        def step(self, action):
+            assert self.action_space.contains(action)
+            return True, 0, False, True, {}
+
+    options = dict(version="2", word="None", nothing=None, gain=2)
+    policy = package.train(Switch, task_options=options, frames=1, **SETTINGS)
+    assert policy(True) == policy([0.0, 1.0]) != policy(False)
+    env = package.make(f"{policy.path}/environment.pickle", **options)
+    assert [env.reset()[0].tolist(), env.step([5])[0].tolist()] == [[1, 0], [0, 1]]
+    for make_env in Switch, "gym:Pendulum-v1":
+        with pytest.raises(ValueError, match="task.M and task.m count as one"):
+            package.train(make_env, task_options=dict(M=1, m=2))
+
+
 def test_bad_input_to_train_is_an_exception_that_leaves_nothing(fac):
     with pytest.raises(ValueError, match="its actions are discrete"):
         package.train(lambda: gymnasium.make("CartPole-v1"), out="run")

@@ -17,6 +17,7 @@ typedef struct {
     const FacPlugin *table;
     void *state;
     FacError why;
+    double commands[MAX_ACTIONS];
 } Plugin;
 
 static bool pass_on(Plugin *plugin, Status status, const char *function, Error *error) {
@@ -48,8 +49,10 @@ static bool reset(Environment *environment, const Reset *from, double *observati
 static bool step(Environment *environment, const double *action, Frame *frame, Error *error) {
     Plugin *plugin = (Plugin *)environment;
     FacFrame theirs = {.observation = frame->observation, .metrics = frame->metrics};
+    for (int i = 0; i < environment->description.action_count; i++) // fac.make's caller may send anything
+        plugin->commands[i] = action_within(&environment->description.actions[i], action[i]);
     FILE *reports = divert_output();
-    const bool ok = plugin->table->step(plugin->state, action, &theirs, &plugin->why);
+    const bool ok = plugin->table->step(plugin->state, plugin->commands, &theirs, &plugin->why);
     stdout = reports;
     if (!ok) return pass_on(plugin, STATUS_FAILED, "step", error);
     if (theirs.observation != frame->observation || theirs.metrics != frame->metrics)

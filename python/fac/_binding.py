@@ -7,6 +7,7 @@ from ctypes import c_bool, c_char, c_char_p, c_int, c_size_t, c_void_p
 
 import numpy as np
 
+from ._fields import read_value
 from ._installation import installed
 
 BAD_INPUT = 2
@@ -45,6 +46,16 @@ class Error(ctypes.Structure):
 
     def exception(self) -> Exception:
         return exception(self.status, self.message.decode(errors="replace"))
+
+
+def option_text(task: object, value: object) -> str:
+    """Python's environments read an option as JSON if they can, so text such as "2" needs its quotes."""
+    named = os.fsdecode(task).lower() if isinstance(task, str | os.PathLike) else ""
+    is_python = callable(task) or named.startswith("gym:") or named.endswith(".pickle")
+    text = as_text(value)
+    if is_python and isinstance(value, str | os.PathLike) and read_value(text) != text:
+        return json.dumps(text)
+    return text
 
 
 def as_text(value: object) -> str:

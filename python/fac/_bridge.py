@@ -2,7 +2,6 @@
 
 import contextlib
 import faulthandler
-import json
 import os
 import sys
 import traceback
@@ -10,20 +9,11 @@ from ctypes import addressof, memmove
 
 from . import _plugin
 from ._adapter import Adapter, Refusal
-from ._fields import action_names, field_name
+from ._fields import action_names, field_name, read_value
 from ._repeatable import is_repeatable
 from ._source import find_maker
 
 STANDARD_ERROR = 2
-PYTHON_WORDS = {"True": True, "False": False, "None": None}
-
-
-def read_value(text: str) -> object:
-    """Of task.KEY=VALUE: JSON if it can be, and otherwise text."""
-    try:
-        return json.loads(text)
-    except ValueError:
-        return PYTHON_WORDS.get(text, text)
 
 
 class Served:

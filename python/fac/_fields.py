@@ -1,5 +1,6 @@
-"""The parts of an observation or an action, and their names in a task's description."""
+"""The parts of an observation or an action, their names in a task's description, and options' values."""
 
+import json
 import re
 from typing import Any
 
@@ -7,6 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 Keys = tuple[Any, ...]
+PYTHON_WORDS = {"True": True, "False": False, "None": None}
+
+
+def read_value(text: str) -> object:
+    """Of task.KEY=VALUE: JSON if it can be, and otherwise text."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return PYTHON_WORDS.get(text, text)
 
 
 def field_name(keys: Keys) -> str:
@@ -21,7 +31,7 @@ def put(out: NDArray[Any], name: str, value: object, one_hot: bool) -> None:
         if not 0 <= array.item() < out.size:
             raise ValueError(f"the observation '{name}' is {value}, and must be from 0 to {out.size - 1}")
         out[:] = 0
-        out[array.item()] = 1
+        out[int(array.item())] = 1  # a bool would be a mask
     elif array.size == out.size:
         out[:] = array.ravel()
     else:

@@ -92,7 +92,7 @@ class Policy:
             if name not in parts:
                 raise ValueError(f"the observation lacks '{name}'")
             value, out = np.asarray(parts[name]), flat[place]
-            put(out, name, value, one_hot=value.ndim == 0 and value.dtype.kind in "iu" and out.size > 1)
+            put(out, name, value, one_hot=value.size == 1 and value.dtype.kind in "iub" and out.size > 1)
         return flat
 
     def __call__(self, observation: object) -> NDArray[np.floating[Any]]:

@@ -13,7 +13,7 @@ from gymnasium.envs.registration import EnvSpec
 from numpy.typing import ArrayLike, NDArray
 
 from . import _plugin
-from ._binding import Error, as_text, library
+from ._binding import Error, library, option_text
 
 Observation = NDArray[np.float64]
 SEEDS = 2**32
@@ -27,7 +27,10 @@ class Task(gymnasium.Env[Observation, ArrayLike]):
         if render_mode is not None:
             raise ValueError("fac's tasks have no render modes")
         self._made_from = task, options
-        given = [_plugin.Option(key.encode(), os.fsencode(as_text(value))) for key, value in options.items()]
+        given = [
+            _plugin.Option(key.encode(), os.fsencode(option_text(task, value)))
+            for key, value in options.items()
+        ]
         self._error = Error()
         self._handle = library.binding_task_new(
             os.fsencode(task), (_plugin.Option * len(given))(*given), len(given), byref(self._error)

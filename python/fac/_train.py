@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from ._binding import as_text, exception
+from ._binding import as_text, exception, option_text
 from ._installation import installed
 from ._policy import Policy, load
 from ._source import Maker, pack
@@ -138,11 +138,11 @@ def train(
         out, resume = resume, None  # as on the command line, a run that has not started starts
         Path(out, ENVIRONMENT_FILE).unlink(missing_ok=True)
     given = settings | {"out": out, "resume": resume}
-    given |= {f"task.{key}": value for key, value in (task_options or {}).items()}
+    given |= {f"task.{key}": option_text(make_env, value) for key, value in (task_options or {}).items()}
     words = [
         f"{'--' if key in OPTIONS else ''}{key}={as_text(value)}"
         for key, value in given.items()
-        if value is not None or key.startswith("task.")
+        if value is not None
     ]
     if make_env is None:
         return load(run(words))
