@@ -198,6 +198,7 @@ def test_an_episode_ends_by_a_condition_or_by_its_time(fac):
         (dict(randomise=dict(delay=0.04)), 0.08),
         (dict(randomise=dict(delay=0.07)), 0.05),
         (dict(randomise=dict(delay=1)), 0),
+        (dict(actions={}, randomise=dict(delay=0.04)), 0.08),  # it waits at 0, not mid-range
         (dict(actions=dict(range=0.25)), 0.03),
         (dict(actions=dict(range=1, torque_limit=0.5)), 0.03),
         (dict(actions=dict(range=1, kp=1000, kd=0)), 0.36),  # at the motor's limit, through its gear
@@ -225,6 +226,47 @@ def test_friction_damping_and_armature_are_scaled(fac):
     for model in (slope, paired):
         seen, _ = play(fac, [0] * 50, model=model, observations=velocity, randomise=dict(friction=1.5))
         assert seen[-1, 0] == pytest.approx(2 * (5 - 10 * 0.3), rel=0.05)
+
+
+def test_a_pair_follows_either_of_its_geoms(fac):
+    model = """<mujoco><option gravity="5 0 -10" cone="elliptic"/><worldbody>
+        <geom name="ground" type="plane" size="0 0 1"/>
+        <body pos="0 0 0.02"><joint type="slide" axis="1 0 0" name="x"/>
+        <joint type="slide"/><geom name="sled" type="box" size="0.2 0.2 0.02"/></body></worldbody>
+        <contact><pair geom1="sled" geom2="ground" friction="0.2 0.2"/></contact>
+        <actuator><motor joint="x" ctrlrange="-1 1"/></actuator></mujoco>"""
+    for of in "sled", "ground", ["sled", "ground"]:
+        friction = dict(friction=dict(range=1.5, of=of))
+        seen, _ = play(fac, [0] * 50, model=model, observations=dict(v="joint_velocity"), randomise=friction)
+        assert seen[-1, 0] == pytest.approx(2 * (5 - 10 * 0.3), rel=0.05)
+
+
+@pytest.mark.parametrize("actions", [dict(range=1), dict(range=1, kp=1000, kd=0)])
+@pytest.mark.parametrize("factor", [1, 2])
+def test_a_motors_own_damping_and_armature_and_its_joints_limit_count(fac, actions, factor):
+    def cart(factor):
+        xml = CART.replace('gear="2"', f'gear="2" damping="{factor}" armature="{factor}"')
+        return xml.replace('axis="1 0 0"', 'axis="1 0 0" actuatorfrcrange="-1.5 1.5"')
+
+    seen, _ = play(
+        fac,
+        [1] * 5,
+        model=cart(1),
+        actions=actions,
+        observations=dict(v="joint_velocity", torque="torque"),
+        randomise=dict(damping=factor, armature=factor),
+    )
+    model = mujoco.MjModel.from_xml_string(cart(factor))
+    data = mujoco.MjData(model)
+    data.ctrl = 1
+    mujoco.mj_step(model, data, 20)
+    assert seen[-1] == pytest.approx([data.qvel[0], data.qfrc_actuator[0]])
+
+
+def test_an_average_is_over_the_commands_that_were_seen(fac):
+    commands = dict(c=dict(range=[0, 1], every=0.08))
+    seen, _ = play(fac, [0] * 9, commands=commands, observations=dict(c="c", mean="average(c)"))
+    assert seen[1:, 1] == pytest.approx(np.cumsum(seen[:-1, 0]) / np.arange(1, 10))
 
 
 def test_pushes_come_when_due_from_all_sides(fac):
@@ -277,6 +319,9 @@ MISTAKES = [
     ("0.02", "0.012", ":3: control_period must be from 1 to 10000 whole steps of physics"),
     ("control_period: 0.02", "", ":1: the task file needs 'control_period'"),
     ("range: 0.5", "range: [1, 2]", ":4: range has 2 numbers for 8 actions"),
+    ("kp: 6", "of: front*, kp: {rear*: 6}", ":4: kp is for actions only, and 'of' leaves out 'rear*'"),
+    ("kp: 6", "kp: 6, of: [front*, '*hip']", ":4: the actuator 'front_left_hip' is named twice"),
+    ("reward:", "randomise: {mass: {range: 2, of: [trunk, t*]}}\nreward:", "body 'trunk' is named twice"),
     (", kd: 0.1", "", ":4: PD control of 'front_left_hip' needs both kp and kd"),
     ("reward:", "observations:", ":8: 'observations' was already set on line 6"),
     ("reward:", "training: {gama: 0.9}\nreward:", ":8: unknown setting 'gama'; the nearest is 'gamma'"),
@@ -343,3 +388,18 @@ def test_a_task_file_reads_the_same_however_it_was_saved(fac):
     shutil.move(folder / "Tâche 1.YML", folder / "real.yaml")
     (fac.folder / "link.yaml").symlink_to(folder / "real.yaml")
     assert fac("rollout", "link.yaml", "--actions", "actions.json").out == clean
+
+
+@pytest.mark.parametrize("folder", ["plain", "back\\slash"])
+def test_a_models_paths_may_leave_its_folder_and_come_back(fac, folder):
+    fac.variant = "asan"
+    home = fac.folder / folder / "robots/cart"
+    (home / "meshes").mkdir(parents=True)
+    (home / "meshes/fin.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\n")
+    assets = '<compiler meshdir="../../robots/cart/meshes"/><asset><mesh file="fin.obj"/></asset><worldbody>'
+    (home / "cart.xml").write_text(CART.replace("<worldbody>", assets))
+    task = dict(
+        model="../cart/cart.xml", control_period=0.04, observations=dict(t="time"), reward=dict(r="0")
+    )
+    (home / "a\\b.yaml").write_text(yaml.safe_dump(task))
+    assert fac.json("describe", home / "a\\b.yaml")["actions"][0]["name"] == "drive"

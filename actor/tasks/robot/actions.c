@@ -21,30 +21,25 @@ static bool read_setting(const Node *node, const mjModel *model, const Parts *dr
         const Node *entry = &node->items[i];
         Parts named = {0};
         ok = parts_select(&named, model, actuator_type, entry->key, error) || node_blame(entry, error);
-        for (int k = 0; ok && k < named.count; k++)
+        bool used = false;
+        for (int k = 0; ok && k < named.count; k++) {
             ok = read_number(entry, low, LARGEST, &wishes[named.items[k].id][setting], error);
+            used |= parts_have(driven, named.items[k]);
+        }
+        ok = ok && (used || node_refuse(entry, error, "%s is for actions only, and 'of' leaves out '%s'",
+                                        node->key, entry->key));
         free(named.items);
     }
     return ok;
-}
-
-static bool choose(Parts *driven, const Node *node, const mjModel *model, Error *error) {
-    if (!read_mapping(node, KEYS("of", "range", "kp", "kd", "torque_limit"), error) ||
-        !parts_read(driven, model, actuator_type, node_find(node, "of"), error))
-        return false;
-    for (int i = 0; node_find(node, "of") && i < driven->count; i++)
-        for (int k = 0; k < i; k++)
-            if (driven->items[k].id == driven->items[i].id)
-                return node_refuse(node_find(node, "of"), error, "the actuator '%s' is named twice",
-                                   mj_id2name(model, mjOBJ_ACTUATOR, driven->items[i].id));
-    return true;
 }
 
 bool actions_read(Actions *actions, const Node *root, mjModel *model, int key, double longest_delay,
                   Program *program, Description *description, Error *error) {
     const Node *node = node_find(root, "actions");
     const Parts *driven = &actions->actuators;
-    if (!choose(&actions->actuators, node, model, error)) return false;
+    if (!read_mapping(node, KEYS("of", "range", "kp", "kd", "torque_limit"), error) ||
+        !parts_read(&actions->actuators, model, actuator_type, node_find(node, "of"), error))
+        return false;
     Wishes *wishes = memory_new((size_t)model->nu, sizeof *wishes);
     for (int i = 0; i < model->nu; i++) mju_fill(wishes[i], NAN, SETTINGS);
     const char *const *keys = KEYS("range", "kp", "kd", "torque_limit");
@@ -64,12 +59,17 @@ bool actions_read(Actions *actions, const Node *root, mjModel *model, int key, d
     actions->steps = (int)lround(program->now->period / model->opt.timestep);
     actions->kept = (int)(longest_delay / program->now->period) + 3;
     actions->targets = memory_new((size_t)actions->kept * (size_t)driven->count, sizeof(double));
+    actions->rest = memory_new((size_t)driven->count, sizeof(double));
+    for (int i = 0; i < driven->count; i++)
+        actions->rest[i] = action_within(&description->actions[i],
+                                         actuator_rest(model, driven->items[i].id, key, program->pose));
     return true;
 }
 
 void actions_clear(Actions *actions) {
     free(actions->actuators.items);
     free(actions->targets);
+    free(actions->rest);
 }
 
 static double *targets_of(const Actions *actions, int64_t frame) {
@@ -82,10 +82,9 @@ static void send(const Actions *actions, int64_t frame, mjData *data) {
         data->ctrl[actions->actuators.items[i].id] = targets[i];
 }
 
-void actions_start(Actions *actions, const Description *description, const Program *program, mjData *data) {
+void actions_start(Actions *actions, const Program *program, mjData *data) {
     for (int frame = 0; frame < actions->kept; frame++)
-        for (int i = 0; i < description->action_count; i++)
-            targets_of(actions, frame)[i] = description->actions[i].centre;
+        mju_copy(targets_of(actions, frame), actions->rest, actions->actuators.count);
     mju_zero(program_at(program, actions->latest), actions->latest.size);
     send(actions, 0, data);
 }
@@ -95,7 +94,7 @@ void actions_play(Actions *actions, const Description *description, const Progra
     double *targets = targets_of(actions, program->now->frame);
     for (int i = 0; i < description->action_count; i++) {
         const ActionField *field = &description->actions[i];
-        targets[i] = clamp(action[i], field->centre - field->scale, field->centre + field->scale);
+        targets[i] = action_within(field, action[i]);
         program_at(program, actions->latest)[i] = (targets[i] - field->centre) / field->scale;
     }
     const int late = delay % actions->steps; // steps that still have the action before

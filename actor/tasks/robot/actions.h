@@ -8,6 +8,7 @@ typedef struct {
     Parts actuators;
     Value latest;    // in the policy's units
     double *targets; // of the last `kept` frames, in a ring
+    double *rest;    // until the first action takes effect
     int kept;
     int steps; // of physics, in a frame
 } Actions;
@@ -18,8 +19,8 @@ bool actions_read(Actions *actions, const Node *root, mjModel *model, int key, d
                   Program *program, Description *description, Error *error);
 void actions_clear(Actions *actions);
 
-// Every action is at its centre.
-void actions_start(Actions *actions, const Description *description, const Program *program, mjData *data);
+// Every actuator holds the keyframe.
+void actions_start(Actions *actions, const Program *program, mjData *data);
 
 // Plays the frame `program->now`, in which the action takes effect after `delay` steps of physics.
 void actions_play(Actions *actions, const Description *description, const Program *program,

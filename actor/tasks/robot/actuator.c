@@ -3,18 +3,10 @@
 #include "actor/tasks/robot/reading.h"
 #include "common/numbers.h"
 
-// The hinge or slide that an actuator drives, or -1.
-static int joint_of(const mjModel *model, ptrdiff_t id) {
-    const int joint = model->actuator_trnid[2 * id];
-    const bool direct =
-        model->actuator_trntype[id] == mjTRN_JOINT || model->actuator_trntype[id] == mjTRN_JOINTINPARENT;
-    return direct && joint_is_scalar(model, joint) ? joint : -1;
-}
-
 // Whether its control is a target for a joint's position.
 static bool is_servo(const mjModel *model, ptrdiff_t id) {
     const double gain = model->actuator_gainprm[mjNGAIN * id];
-    return joint_of(model, id) >= 0 && model->actuator_gaintype[id] == mjGAIN_FIXED &&
+    return actuator_joint(model, id) >= 0 && model->actuator_gaintype[id] == mjGAIN_FIXED &&
            model->actuator_biastype[id] == mjBIAS_AFFINE && model->actuator_actnum[id] <= 1 &&
            model->actuator_dyntype[id] != mjDYN_INTEGRATOR && gain > 0 &&
            model->actuator_biasprm[mjNBIAS * id + 1] == -gain;
@@ -40,12 +32,14 @@ static void make_servo(mjModel *model, ptrdiff_t id, const Wishes wish) {
                    clamp(*gain * controls[1], own.low, own.high));
     }
     if (*limited) set_limits(limited, forces, *gear * forces[0], *gear * forces[1]);
+    actuator_scale_damping(model, id, *gear * *gear); // MuJoCo reflects both through the gear
+    model->actuator_armature[id] *= *gear * *gear;
     *gear = 1;
     model->actuator_gaintype[id] = mjGAIN_FIXED;
     model->actuator_biastype[id] = mjBIAS_AFFINE;
     *gain = wish[KP];
     mju_copy3(bias, (mjtNum[]){0, -wish[KP], -wish[KD]});
-    const ptrdiff_t joint = joint_of(model, id);
+    const ptrdiff_t joint = actuator_joint(model, id);
     model->actuator_ctrllimited[id] = model->jnt_limited[joint];
     mju_copy(controls, &model->jnt_range[2 * joint], 2);
 }
@@ -55,7 +49,7 @@ static bool equip(mjModel *model, ptrdiff_t id, const char *name, const Wishes w
         return refuse(error, "PD control of '%s' needs both kp and kd, as in 'actions: {kp: 30, kd: 0.5}'",
                       name);
     if (!isnan(wish[KP])) {
-        if (joint_of(model, id) < 0 || model->actuator_dyntype[id] != mjDYN_NONE)
+        if (actuator_joint(model, id) < 0 || model->actuator_dyntype[id] != mjDYN_NONE)
             return refuse(
                 error,
                 "PD control needs a plain motor or servo on a hinge or slide, and '%s' is none; give "
@@ -83,8 +77,8 @@ static json_t *explain(const mjModel *model, ptrdiff_t id, const char *name) {
     const double gain = model->actuator_gainprm[mjNGAIN * id] * gear;
     json_t *use = json_pack("{ss}", "name", name);
     char joint[NAME_SIZE];
-    if (joint_of(model, id) >= 0) {
-        part_name(model, (Part){mjOBJ_JOINT, joint_of(model, id)}, joint);
+    if (actuator_joint(model, id) >= 0) {
+        part_name(model, (Part){mjOBJ_JOINT, actuator_joint(model, id)}, joint);
         json_object_set_new(use, "joint", json_string(joint));
     }
     if (is_servo(model, id) && gear == 1 && bias[0] == 0)
@@ -101,19 +95,23 @@ static json_t *explain(const mjModel *model, ptrdiff_t id, const char *name) {
                        pair_if(model->actuator_ctrllimited[id], &model->actuator_ctrlrange[2 * id], 1),
                        "torque_limits",
                        pair_if(model->actuator_forcelimited[id], &model->actuator_forcerange[2 * id], gear)));
-    const ptrdiff_t driven = joint_of(model, id);
+    const ptrdiff_t driven = actuator_joint(model, id);
     if (driven >= 0 && model->jnt_actfrclimited[driven])
         json_object_set_new(use, "joint_torque_limits",
                             pair_if(true, &model->jnt_actfrcrange[2 * driven], 1));
     return use;
 }
 
+double actuator_rest(const mjModel *model, ptrdiff_t id, int key, const mjtNum *pose) {
+    if (is_servo(model, id))
+        return model->actuator_gear[6 * id] * pose[model->jnt_qposadr[actuator_joint(model, id)]];
+    return key < 0 ? 0 : model->key_ctrl[key * model->nu + id];
+}
+
 static bool describe(const mjModel *model, ptrdiff_t id, const char *name, double range, int key,
                      const mjtNum *pose, Description *description, Error *error) {
     const mjtNum *controls = &model->actuator_ctrlrange[2 * id];
-    double centre = key < 0 ? 0 : model->key_ctrl[key * model->nu + id];
-    if (is_servo(model, id))
-        centre = model->actuator_gear[6 * id] * pose[model->jnt_qposadr[joint_of(model, id)]];
+    double centre = actuator_rest(model, id, key, pose);
     if (isnan(range)) {
         if (!(controls[0] < controls[1]))
             return refuse(

@@ -11,3 +11,6 @@ typedef double Wishes[SETTINGS];
 // recipe. `pose` is the qpos of the keyframe `key`, which may be -1.
 bool actuator_prepare(mjModel *model, int id, const Wishes wish, int key, const mjtNum *pose,
                       Description *description, Error *error);
+
+// The control that goes with the keyframe.
+double actuator_rest(const mjModel *model, ptrdiff_t id, int key, const mjtNum *pose);

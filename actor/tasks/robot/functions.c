@@ -148,7 +148,7 @@ const Function *function_find(const char *name) {
 
 bool function_add(Program *program, const Function *function, const Value *arguments, Value *out,
                   Error *error) {
-    Operation operation = {.run = function->run, .definition = function};
+    Operation operation = {.run = function->run, .definition = function, .once = function->run == average};
     int size = 1;
     for (int i = 0; i < function->count; i++) {
         operation.in[i] = arguments[i];

@@ -10,6 +10,9 @@
 // MuJoCo is told that the files lie in this folder, and asks us for whatever is under it.
 #define ROOT "/<task>"
 
+// MuJoCo takes a backslash for a slash, so this stands for those in the task file's own path.
+#define BACKSLASH '\x1f'
+
 typedef struct {
     const char *task, *model; // the task file's path below ROOT, and the model's from there
     const Bundle *bundle;     // where the files come from; NULL is the disk
@@ -31,6 +34,10 @@ static void simplify(const char *path, char out[PATH_MAX]) {
             end = mempcpy(stpcpy(end, "/"), path, length);
     }
     *end = '\0';
+}
+
+static void swap_all(char *text, char from, char to) {
+    while ((text = strchr(text, from))) *text = to;
 }
 
 static void keep(Source *source, const char *path, Bytes content) {
@@ -56,6 +63,7 @@ static bool fetch(Source *source, const char *path, Bytes *content) {
 static int on_open(mjResource *resource) {
     char path[PATH_MAX];
     simplify(resource->name, path);
+    swap_all(path, BACKSLASH, '\\');
     Bytes content;
     if (strncmp(path, ROOT "/", sizeof ROOT) != 0 ||
         !fetch(resource->provider->data, path + strlen(ROOT), &content))
@@ -72,6 +80,7 @@ static int on_read(mjResource *resource, const void **buffer) {
 
 static void on_close(mjResource *resource) {
     free(resource->data);
+    resource->data = NULL;
 }
 
 // MuJoCo calls this without looking, though its header says that it is optional.
@@ -90,8 +99,10 @@ static bool explain(const Source *source, const char *problem, Error *error) {
     while (*problem && length + 1 < sizeof text) {
         if (strncmp(problem, ROOT "/", sizeof ROOT) == 0) problem += strlen(ROOT) + (source->bundle != NULL);
         if (*problem) text[length++] = *problem++;
-        if (length && text[length - 1] == '\n') text[length - 1] = ' ';
     }
+    text[length] = '\0';
+    swap_all(text, '\n', ' ');
+    swap_all(text, BACKSLASH, '\\');
     while (length && text[length - 1] == ' ') length--;
     return refuse(error, "MuJoCo cannot load %s: %.*s%s%s%s", source->model, (int)length, text,
                   *cause ? " (" : "", cause, *cause ? ")" : "");
@@ -101,7 +112,9 @@ static bool compile(void *context, Error *error) {
     Source *source = context;
     char joined[2 * PATH_MAX];
     char path[PATH_MAX];
-    snprintf(joined, sizeof joined, ROOT "/%s/../%s", source->task, source->model);
+    snprintf(path, sizeof path, "%s", source->task);
+    swap_all(path, '\\', BACKSLASH);
+    snprintf(joined, sizeof joined, ROOT "/%s/../%s", path, source->model);
     simplify(joined, path);
     const mjpResourceProvider provider = {.open = on_open,
                                           .read = on_read,
@@ -127,24 +140,38 @@ static bool compile(void *context, Error *error) {
     return ok;
 }
 
-// Names start from the innermost folder that holds all the files, so they say nothing of where that is.
-static Bundle *pack(const Source *source, Error *error) {
-    const char *first = source->files[0].name;
-    size_t common = (size_t)(strrchr(first, '/') - first) + 1;
-    for (int i = 1; i < source->count; i++)
-        while (strncmp(source->files[i].name, first, common) != 0 || first[common - 1] != '/') common--;
+// Leaves out the first `common` bytes of each name.
+static Bundle *pack_below(const Source *source, size_t common, Error *error) {
     BundledFile *files = memory_copy(source->files, (size_t)source->count * sizeof *files);
     for (int i = 0; i < source->count; i++) files[i].name += common;
     Bundle *bundle = bundle_pack(files, source->count, error);
     free(files);
+    if (bundle && !model_compile(bundle, source->model, error)) bundle_destroy(&bundle);
+    return bundle;
+}
+
+// Names start from the innermost folder that will do, so they say nothing of where that is. It may lie above
+// all the files, since a path can leave a folder and come back. MuJoCo shows us only where a path ends.
+static Bundle *pack(const Source *source, Error *error) {
+    const char *first = source->files[0].name;
+    size_t common = strlen(first);
+    for (int i = 1; i < source->count; i++)
+        while (strncmp(source->files[i].name, first, common) != 0) common--;
+    Bundle *bundle = NULL;
+    for (Error later, *why = error; !bundle && common > 0; common--) {
+        if (first[common - 1] != '/') continue;
+        bundle = pack_below(source, common, why);
+        why = &later;
+    }
     return bundle;
 }
 
 Bundle *model_gather(const char *path, Bytes text, const char *model, Error *error) {
     Source source = {.task = path, .model = model};
     keep(&source, path, (Bytes){memory_copy(text.data, text.size), text.size});
-    Bundle *bundle = compile(&source, error) ? pack(&source, error) : NULL;
+    const bool ok = compile(&source, error);
     mj_deleteModel(source.compiled);
+    Bundle *bundle = ok ? pack(&source, error) : NULL;
     for (int i = 0; i < source.count; i++) {
         free(source.files[i].name);
         free(source.files[i].content.data);

@@ -37,6 +37,18 @@ bool joint_is_scalar(const mjModel *model, int joint) {
     return model->jnt_type[joint] == mjJNT_HINGE || model->jnt_type[joint] == mjJNT_SLIDE;
 }
 
+int actuator_joint(const mjModel *model, ptrdiff_t actuator) {
+    const int joint = model->actuator_trnid[2 * actuator];
+    const int type = model->actuator_trntype[actuator];
+    return (type == mjTRN_JOINT || type == mjTRN_JOINTINPARENT) && joint_is_scalar(model, joint) ? joint : -1;
+}
+
+void actuator_scale_damping(mjModel *model, ptrdiff_t actuator, double factor) {
+    mjtNum *higher = &model->actuator_dampingpoly[mjNPOLY * actuator];
+    model->actuator_damping[actuator] *= factor;
+    mju_scl(higher, higher, factor, mjNPOLY);
+}
+
 double actuator_leverage(const mjModel *model, int actuator) {
     const mjtNum *gear = &model->actuator_gear[6 * (ptrdiff_t)actuator];
     return mju_isZero(gear + 1, 5) ? gear[0] : mju_norm(gear, 6); // a thruster's gear is also its direction
@@ -55,6 +67,12 @@ void parts_add(Parts *parts, Part part) {
 void parts_add_all(Parts *parts, const mjModel *model, mjtObj type) {
     for (Part part = {type, 0}; part.id < count_of(model, type); part.id++)
         if (is_usable(model, part)) parts_add(parts, part);
+}
+
+bool parts_have(const Parts *parts, Part part) {
+    for (int i = 0; i < parts->count; i++)
+        if (parts->items[i].type == part.type && parts->items[i].id == part.id) return true;
+    return false;
 }
 
 static bool not_found(const mjModel *model, PartTypes types, const char *name, Error *error) {
@@ -102,7 +120,12 @@ bool parts_read(Parts *parts, const mjModel *model, PartTypes types, const Node 
     for (int i = 0; i < list_length(node); i++) {
         const char *name = NULL;
         if (!read_text(list_item(node, i), &name, error)) return false;
+        const int before = parts->count;
         if (!parts_select(parts, model, types, name, error)) return node_blame(list_item(node, i), error);
+        for (const Part *part = parts->items + before; part < parts->items + parts->count; part++)
+            if (parts_have(&(Parts){.items = parts->items, .count = before}, *part))
+                return node_refuse(list_item(node, i), error, "the %s '%s' is named twice",
+                                   type_name(part->type), mj_id2name(model, (int)part->type, part->id));
     }
     return true;
 }

@@ -26,10 +26,12 @@ typedef struct {
 void parts_add(Parts *parts, Part part);
 void parts_add_all(Parts *parts, const mjModel *model, mjtObj type);
 
+bool parts_have(const Parts *parts, Part part);
+
 // `name` may have wildcards, which match in the model's order, and may start with a type: "site:tip".
 bool parts_select(Parts *parts, const mjModel *model, PartTypes types, const char *name, Error *error);
 
-// A name or a list of names. If `node` is NULL, all parts of the first type.
+// A name or a list of names, with no part twice. If `node` is NULL, all parts of the first type.
 bool parts_read(Parts *parts, const mjModel *model, PartTypes types, const Node *node, Error *error);
 
 // The one part that `node` names. If `node` is NULL, `*id` stays.
@@ -40,6 +42,12 @@ void part_name(const mjModel *model, Part part, char name[NAME_SIZE]);
 
 // Whether it is a hinge or a slide.
 bool joint_is_scalar(const mjModel *model, int joint);
+
+// The hinge or slide that an actuator drives, or -1.
+int actuator_joint(const mjModel *model, ptrdiff_t actuator);
+
+// Of the passive damping that the actuator gives its joint or tendon.
+void actuator_scale_damping(mjModel *model, ptrdiff_t actuator, double factor);
 
 // What turns an actuator's force into the torque or force that it delivers.
 double actuator_leverage(const mjModel *model, int actuator);

@@ -72,11 +72,12 @@ static void find_contacts(Program *program) {
     }
 }
 
-void program_run(Program *program) {
+void program_run(Program *program, bool again) {
     if (program->touching) find_contacts(program);
     for (int i = 0; i < program->operation_count; i++) {
         const Operation *operation = &program->operations[i];
-        operation->run(operation, program, program_at(program, operation->out));
+        if (!again || !operation->once)
+            operation->run(operation, program, program_at(program, operation->out));
     }
 }
 

@@ -26,6 +26,7 @@ struct Operation {
     Parts parts;
     // An operation may look back at what `remembered` was a frame ago, which is kept in `memory`.
     Value remembered, memory;
+    bool once; // in a frame: it keeps the value that the reward saw
 };
 
 // What a name stands for. `terms` explains the quantities behind it, for whoever has to build it on a robot.
@@ -62,8 +63,8 @@ bool program_add(Program *program, Operation operation, int size, Value *out, Er
 void program_bind(Program *program, const char *name, Value value, json_t *terms);
 const Binding *program_find(const Program *program, const char *name);
 
-// Brings every value up to date. Running it again within a frame does no harm.
-void program_run(Program *program);
+// Brings every value up to date. It may run `again` within a frame, after a command has changed.
+void program_run(Program *program, bool again);
 
 // Before a new frame: the present values become the past ones.
 void program_remember(Program *program);

@@ -21,9 +21,18 @@ static void joint_velocity(const Operation *operation, const Program *p, double 
     EACH_PART (joint, operation) *out++ = p->data->qvel[p->model->jnt_dofadr[joint->id]];
 }
 
+// MuJoCo applies a joint's actuatorfrcrange later, to the sum of its actuators.
+static double delivered(const Program *p, int actuator) {
+    const double asked = p->data->actuator_force[actuator] * actuator_leverage(p->model, actuator);
+    const ptrdiff_t joint = actuator_joint(p->model, actuator);
+    if (joint < 0 || !p->model->jnt_actfrclimited[joint]) return asked;
+    const mjtNum *limits = &p->model->jnt_actfrcrange[2 * joint];
+    const double sum = p->data->qfrc_actuator[p->model->jnt_dofadr[joint]];
+    return sum > limits[0] && sum < limits[1] ? asked : clamp(asked, limits[0], limits[1]);
+}
+
 static void torque(const Operation *operation, const Program *p, double *out) {
-    EACH_PART (actuator, operation)
-        *out++ = p->data->actuator_force[actuator->id] * actuator_leverage(p->model, actuator->id);
+    EACH_PART (actuator, operation) *out++ = delivered(p, actuator->id);
 }
 
 static void sensor(const Operation *operation, const Program *p, double *out) {

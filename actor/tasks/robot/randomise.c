@@ -13,12 +13,12 @@ static void add_payload(mjModel *model, ptrdiff_t body, double kilograms) {
     model->body_mass[body] += kilograms;
 }
 
-// A pair that the model lists has a friction of its own, and follows the first of its geoms.
 static void scale_friction(mjModel *model, ptrdiff_t geom, double factor) {
     model->geom_friction[3 * geom] *= factor;
-    for (ptrdiff_t pair = 0; pair < model->npair; pair++)
-        if (model->pair_geom1[pair] == geom)
-            mju_scl(&model->pair_friction[5 * pair], &model->pair_friction[5 * pair], factor, 2);
+}
+
+static void scale_pair(mjModel *model, ptrdiff_t pair, double factor) {
+    mju_scl(&model->pair_friction[5 * pair], &model->pair_friction[5 * pair], factor, 2);
 }
 
 static void scale_gains(mjModel *model, ptrdiff_t actuator, double factor) {
@@ -29,12 +29,19 @@ static void scale_gains(mjModel *model, ptrdiff_t actuator, double factor) {
     if (model->actuator_biastype[actuator] == mjBIAS_AFFINE) mju_scl3(bias, bias, factor);
 }
 
+// A joint's damping and armature include what its actuators add.
 static void scale_damping(mjModel *model, ptrdiff_t joint, double factor) {
-    model->dof_damping[model->jnt_dofadr[joint]] *= factor;
+    const ptrdiff_t dof = model->jnt_dofadr[joint];
+    model->dof_damping[dof] *= factor;
+    mju_scl(&model->dof_dampingpoly[mjNPOLY * dof], &model->dof_dampingpoly[mjNPOLY * dof], factor, mjNPOLY);
+    for (int i = 0; model->jnt_actuatorid[joint] != -1 && i < model->nactuator; i++)
+        if (actuator_joint(model, i) == joint) actuator_scale_damping(model, i, factor);
 }
 
 static void scale_armature(mjModel *model, ptrdiff_t joint, double factor) {
     model->dof_armature[model->jnt_dofadr[joint]] *= factor;
+    for (int i = 0; model->jnt_actuatorid[joint] != -1 && i < model->nactuator; i++)
+        if (actuator_joint(model, i) == joint) model->actuator_armature[i] *= factor;
 }
 
 static const struct {
@@ -57,6 +64,14 @@ static bool read_variation(Variation *variation, const Node *node, const char *c
     const Node *range = NULL;
     return read_entry(node, keys, &range, error) && read_range(range, low, high, &variation->range, error) &&
            read_number(node_find(node, "widen"), 0, 1e12, &variation->widen, error);
+}
+
+// A pair that the model lists has a friction of its own, and follows either of its geoms.
+static void add_pairs(Parts *geoms, const mjModel *model) {
+    for (int i = 0; i < model->npair; i++)
+        if (parts_have(geoms, (Part){mjOBJ_GEOM, model->pair_geom1[i]}) ||
+            parts_have(geoms, (Part){mjOBJ_GEOM, model->pair_geom2[i]}))
+            parts_add(geoms, (Part){mjOBJ_PAIR, i});
 }
 
 static bool read_property(Variation *variation, int index, const Node *node, const mjModel *model,
@@ -95,6 +110,7 @@ bool randomise_read(Randomisation *r, const Node *node, const mjModel *model, Er
     for (int i = 0; i < PROPERTIES; i++) {
         const Node *entry = node_find(node, properties[i].name);
         if (entry && !read_property(&r->properties[i], i, entry, model, error)) return false;
+        if (properties[i].change == scale_friction) add_pairs(&r->properties[i].parts, model);
     }
     const Node *delay = node_find(node, "delay");
     const Node *push = node_find(node, "push");
@@ -125,10 +141,12 @@ void randomise_model(const Randomisation *r, const Moment *now, mjModel *model, 
     for (int i = 0; i < PROPERTIES; i++) {
         const Variation *variation = &r->properties[i];
         const uint64_t key = chance_key(now, CHANCE_MODEL, i);
-        for (int k = 0; k < variation->parts.count; k++)
-            properties[i].change(
-                model, variation->parts.items[k].id,
-                draw(variation, properties[i].plain, now, key, properties[i].one_draw ? 0 : k));
+        for (int k = 0; k < variation->parts.count; k++) {
+            const Part part = variation->parts.items[k];
+            const double drawn =
+                draw(variation, properties[i].plain, now, key, properties[i].one_draw ? 0 : k);
+            (part.type == mjOBJ_PAIR ? scale_pair : properties[i].change)(model, part.id, drawn);
+        }
         changed |= variation->parts.count > 0;
     }
     if (changed) derive_constants(model, scratch);

@@ -37,7 +37,7 @@ typedef struct {
 
 static void evaluate(Robot *robot) {
     *program_at(&robot->program, robot->time) = (double)robot->now.frame * robot->now.period;
-    program_run(&robot->program);
+    program_run(&robot->program, false);
 }
 
 static void start_episode(void *context) {
@@ -47,7 +47,7 @@ static void start_episode(void *context) {
     randomise_model(&robot->randomisation, &robot->now, physics->model, physics->data);
     robot->delay = randomise_delay(&robot->randomisation, &robot->now, physics->model);
     start_draw(&robot->start, &robot->now, physics->model, physics->data);
-    actions_start(&robot->actions, &robot->environment.description, &robot->program, physics->data);
+    actions_start(&robot->actions, &robot->program, physics->data);
     commands_draw(&robot->commands, &robot->program, physics->data);
     mj_forward(physics->model, physics->data);
     evaluate(robot);
@@ -79,8 +79,9 @@ static void advance(void *context) {
 }
 
 static void take_new_commands(void *context) {
-    refresh(context);
-    evaluate(context);
+    Robot *robot = context;
+    refresh(robot);
+    program_run(&robot->program, true);
 }
 
 // The reward is for the command that the policy saw, and the observation has the next one.
