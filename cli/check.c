@@ -105,9 +105,9 @@ static void print_actions(const Description *d) {
 static void print_report(const char *task, const Description *d, const CheckReport *report) {
     printf("%s: %d observations, %d actions, %g s a frame\n", task, d->observation_size, d->action_count,
            d->control_period);
-    printf("%" PRId64 " episodes of random actions, with %" PRId64 " frames: %" PRId64 " terminated, %" PRId64
-           " truncated\n%.0f frames a second\n",
-           report->episodes, report->frames, report->terminated, report->truncated,
+    printf("%" PRId64 " episode%s of random actions, with %" PRId64 " frames: %" PRId64
+           " terminated, %" PRId64 " truncated\n%.0f frames a second\n",
+           report->episodes, plural(report->episodes), report->frames, report->terminated, report->truncated,
            speed(report, report->seconds));
     print_heading("observations");
     for (int i = 0; i < d->field_count; i++)
@@ -161,7 +161,7 @@ static int run(const Arguments *arguments, Error *error) {
 
     const int faults = check_count(&report, FAULT);
     if (faults == 0) return STATUS_OK;
-    error_set(error, STATUS_FAILED, "%s has %d fault%s", task.name, faults, faults == 1 ? "" : "s");
+    error_set(error, STATUS_FAILED, "%s has %d fault%s", task.name, faults, plural(faults));
     return STATUS_FAILED;
 }
 

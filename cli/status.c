@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "common/file.h"
+#include "common/text.h"
 #include "proto/inquiry.h"
 
 #include <stdio.h>
@@ -24,7 +25,8 @@ static void print_status(json_t *s) {
     print_return(s, "train_return", "training");
     printf("actors      %.0f (%.0f late), for %.0f streams\n", number(s, "actors"), number(s, "late_actors"),
            number(s, "streams"));
-    printf("lag         %.0f rounds played and not yet trained on\n", number(s, "lag_rounds"));
+    printf("lag         %.0f round%s played and not yet trained on\n", number(s, "lag_rounds"),
+           plural((int64_t)number(s, "lag_rounds")));
     printf("bottleneck  the %s: lately the learner has waited %.0f%% of the time\n", bottleneck,
            100 * number(s, "waiting"));
     printf("checkpoint  at frame %.0f\n", number(s, "checkpoint_frames"));

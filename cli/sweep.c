@@ -4,6 +4,7 @@
 #include "common/log.h"
 #include "common/numbers.h"
 #include "common/system.h"
+#include "common/text.h"
 #include "report/reading.h"
 #include "report/scores.h"
 
@@ -45,8 +46,8 @@ static int run_here(const Arguments *arguments, const Grid *grid, const char *pr
     if (!file_join(inside, out, ".", error) || !file_make_folder(inside, &(bool){0}, error))
         return (int)error->status;
     if (jobs == 0) jobs = (int)max_of(1, system_cores() / max_of(grid->threads, grid->actors));
-    log_line("%d runs, %d at a time, into %s; each has a log beside its folder", grid->count,
-             (int)min_of(jobs, grid->count), out);
+    log_line("%d run%s, %d at a time, into %s; each has a log beside its folder", grid->count,
+             plural(grid->count), (int)min_of(jobs, grid->count), out);
     RunState *states = memory_new((size_t)grid->count, sizeof *states);
     const int stopped_by = pool_run(grid, program, jobs, states);
     int done = 0;
@@ -85,7 +86,8 @@ static int carry_out(const Arguments *arguments, const Grid *grid, Error *error)
         }
     } else if (script) {
         if (!script_write_array(script, grid, program, (int)jobs, error)) return (int)error->status;
-        log_line("wrote an array of %d runs; submit it with: sbatch %s", grid->count, script);
+        log_line("wrote an array of %d run%s; submit it with: sbatch %s", grid->count, plural(grid->count),
+                 script);
     } else {
         return run_here(arguments, grid, program, (int)jobs, error);
     }

@@ -15,6 +15,11 @@ typedef struct {
 
 void nearest_offer(Nearest *nearest, const char *name);
 
+// What follows a noun that is counted: "s", or nothing.
+static inline const char *plural(int64_t count) {
+    return count == 1 ? "" : "s";
+}
+
 // Whether two names are equal but for case, and '-' or ' ' against '_'.
 bool text_same_name(const char *a, const char *b);
 

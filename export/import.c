@@ -1,6 +1,7 @@
 #include "export/import.h"
 
 #include "common/log.h"
+#include "common/text.h"
 #include "export/minari.h"
 #include "export/run_log.h"
 #include "learner/storage/folder.h"
@@ -117,9 +118,9 @@ Demos *import_demos(const Config *config, const Description *task, Error *error)
     Import import = {.demos = demos_new(task), .task = task};
     if ((folder_is_run(config->demos) ? from_run : from_dataset)(&import, config, error) &&
         (import.episodes > 0 || refuse(error, "it has no episodes"))) {
-        log_line("demonstrations: %" PRId64 " episodes, of %" PRId64
-                 " steps in all and a mean return of %.4g",
-                 import.episodes, import.steps, import.rewards / (double)import.episodes);
+        log_line(
+            "demonstrations: %" PRId64 " episode%s, of %" PRId64 " steps in all and a mean return of %.4g",
+            import.episodes, plural(import.episodes), import.steps, import.rewards / (double)import.episodes);
         return import.demos;
     }
     blame(config, error);

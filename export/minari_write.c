@@ -1,5 +1,6 @@
 #include "common/log.h"
 #include "common/system.h"
+#include "common/text.h"
 #include "export/draft.h"
 #include "export/hdf5/hdf5.h"
 #include "export/minari.h"
@@ -178,8 +179,8 @@ bool minari_finish(MinariWriter *w, const char *origin, Error *error) {
                     file_replace(path, (Bytes){text, strlen(text)}, 0666, error) &&
                     draft_commit(&w->draft, error);
     if (ok)
-        log_line("wrote %" PRId64 " episodes, of %" PRId64 " steps in all, to %s", w->episodes, w->steps,
-                 w->draft.path);
+        log_line("wrote %" PRId64 " episode%s, of %" PRId64 " steps in all, to %s", w->episodes,
+                 plural(w->episodes), w->steps, w->draft.path);
     free(text);
     json_decref(json);
     return ok;

@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "common/system.h"
+#include "common/text.h"
 #include "learner/compute/cpu/products.h"
 
 #include <cblas.h>
@@ -184,7 +185,7 @@ Compute *cpu_new(Config *config, Error *error) {
     char isa[SETTING_TEXT_SIZE];
     config_get(config, setting_find("isa"), isa);
     snprintf(compute->summary, sizeof compute->summary, "cpu (%.10s, %s, %d thread%s)", isa,
-             compute->bf16 ? "bf16" : "fp32", compute->lanes, compute->lanes == 1 ? "" : "s");
+             compute->bf16 ? "bf16" : "fp32", compute->lanes, plural(compute->lanes));
     cpu->barrier = memory_new(1, sizeof *cpu->barrier);
     cpu->barrier->parties = compute->lanes;
     cpu->started = 1;
