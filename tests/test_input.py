@@ -74,9 +74,13 @@ def test_a_folder_that_holds_a_run_is_never_overwritten(fac):
     (fac.folder / "my rün").mkdir()
     (fac.folder / "my rün/notes.txt").write_text("mine")
     fac("train", "cheetah-run", *QUICK, "--out", "my rün")
-    before = {path: path.read_bytes() for path in (fac.folder / "my rün").iterdir()}
+
+    def files():
+        return {path: path.read_bytes() for path in (fac.folder / "my rün").rglob("*") if path.is_file()}
+
+    before = files()
     assert "already holds a run" in fac("train", "hopper-hop", "--out", "my rün/", status=2).err
-    assert {path: path.read_bytes() for path in (fac.folder / "my rün").iterdir()} == before
+    assert files() == before
 
 
 def test_a_port_in_use_is_named(fac):
