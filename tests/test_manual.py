@@ -20,9 +20,20 @@ def found(manual, pattern):
     return pairs
 
 
-def test_every_link_leads_to_a_file(manual):
-    links = found(manual, r'(?:\]\(|src=")(?!https?:)([^)"#]+)')
-    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def leads_somewhere(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+def test_every_link_leads_somewhere(manual):
+    links = found(manual, r'(?:\]\(|src=")(?!https?:)([^)"]+)')
+    assert [(page.name, link) for page, link in links if not leads_somewhere(page, link)] == []
 
 
 def test_the_readme_lists_every_page(manual):
