@@ -49,7 +49,7 @@ test: video .deps/test.done
 	@$(BUILD) tests
 	@$(BUILD) tests VARIANT=asan
 	@$(BUILD) tests VARIANT=tsan
-	@$(VENV)/python -m pytest $(ARGS)
+	@$(VENV)/python -m pytest --numprocesses=auto --dist=worksteal $(ARGS)
 
 test-long: all .deps/test.done
 	$(VENV)/python -m pytest --capture=no tests/long $(ARGS)

@@ -53,6 +53,7 @@ def crowd(folder: str) -> None:
         resident = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1]) * 4096
         print(f"  {resident / 1e6:.0f} MB, {len(os.listdir(f'/proc/{process.pid}/fd'))} descriptors")
     print(describe(finish(process)))
+    print("with segments of 128 steps,", describe(stream(folder, "--actors=256 steps_per_iteration=131072")))
 
 
 def raw_frames_per_second(domain: str, control_period: float, episodes: int) -> float:

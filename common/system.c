@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <link.h>
+#include <malloc.h>
 #include <math.h>
 #include <sched.h>
 #include <signal.h>
@@ -92,6 +93,11 @@ int system_cores(void) {
 
 double system_memory(void) {
     return fmin((double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), own_limits().memory);
+}
+
+void system_keep_freed_memory(void) {
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
 }
 
 double system_raise_file_limit(void) {

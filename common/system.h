@@ -27,6 +27,9 @@ typedef struct {
 // ancestors, with the hierarchy mounted at `root`.
 CgroupLimits system_cgroup_limits(const char *membership, const char *root);
 
+// For a process that frees and allocates large messages all the time, and would fault their pages in anew.
+void system_keep_freed_memory(void);
+
 // Raises the limit on open files as far as it goes, and returns it.
 double system_raise_file_limit(void);
 

@@ -66,6 +66,7 @@ static bool open_parts(Learner *l, const LearnerOptions *options, Error *error) 
 }
 
 Learner *learner_new(const Config *config, LearnerOptions options, Error *error) {
+    system_keep_freed_memory();
     Learner *l = memory_new(1, sizeof *l);
     l->config = *config;
     l->plan = plan_new(config);
