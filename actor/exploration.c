@@ -2,7 +2,7 @@
 
 #include "common/random.h"
 
-enum { KEY_RESET, KEY_MEMBER, KEY_WARMUP, KEY_NOISE };
+enum { KEY_RESET, KEY_MEMBER, KEY_WARMUP, KEY_NOISE, KEY_SIZE, KEY_CORRELATION };
 
 void exploration_start(Exploration *exploration, int64_t seed, int stream, int64_t episode, int actions) {
     exploration->key =
@@ -27,6 +27,12 @@ static void advance_noise(Exploration *e, float correlation, int64_t step) {
     }
 }
 
+// The episode's own factor, whose logarithm is uniform. No one kind of noise suits every task, nor every
+// stage of one.
+static double variation(const Exploration *e, const Policy *policy, uint64_t purpose) {
+    return exp2(policy->noise_variety * (2 * random_uniform(random_key(e->key, purpose)) - 1));
+}
+
 void exploration_act(Exploration *e, const Policy *policy, int64_t step, const float *observation,
                      float *action) {
     if (!policy) {
@@ -35,7 +41,11 @@ void exploration_act(Exploration *e, const Policy *policy, int64_t step, const f
             action[i] = (float)(2 * random_uniform(random_key(key, (uint64_t)i)) - 1);
         return;
     }
-    advance_noise(e, (float)policy->noise_correlation, step);
-    policy_explore(policy, random_below(random_key(e->key, KEY_MEMBER), policy->members), observation,
-                   e->noise, action);
+    const double usual = policy->noise_correlation;
+    advance_noise(e, (float)fmax(usual + (1 - usual) * (1 - variation(e, policy, KEY_CORRELATION)), 0), step);
+    const float size = (float)variation(e, policy, KEY_SIZE);
+    float draws[MAX_ACTIONS];
+    for (int i = 0; i < e->actions; i++) draws[i] = size * e->noise[i];
+    policy_explore(policy, random_below(random_key(e->key, KEY_MEMBER), policy->members), observation, draws,
+                   action);
 }

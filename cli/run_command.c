@@ -31,7 +31,10 @@ bool run_command_task(Config *config, const char *name, bool has_actors, Error *
     TaskSpec *task = &config->task;
     if (task_kind(task->name) != TASK_BUILT_IN && !config_set_default(config, "action_repeat", "1", error))
         return false;
-    if (task_is_code(task->name) && !config_set_default(config, "short_episodes", "50", error)) return false;
+    // A task file says itself when an episode has gone wrong, and its pushes and commands take seconds to
+    // come.
+    if (task_kind(task->name) == TASK_FILE && !config_set_default(config, "short_episodes", "0", error))
+        return false;
     if (task_kind(task->name) == TASK_FILE && !task->bundle) {
         task->bundle = task_file_gather(task, error);
         if (!task->bundle) return false;
@@ -47,6 +50,7 @@ static bool take_recommended(const Arguments *arguments, Config *config, Error *
     const char *file = arguments_get(arguments, "config");
     bool ok = config_from_preset(config, preset, error);
     config->action_repeat = first.action_repeat;
+    config->short_episodes = first.short_episodes;
     ok = ok && task_file_recommend(&first.task, config, error) &&
          (!file || config_file_overlay(config, file, error)) && arguments_assign(arguments, config, error);
     config->task = first.task;
@@ -65,12 +69,29 @@ static void keep_hardware(Config *config, const Config *stored) {
         log_line("with another device, precision, isa or threads, the run is no longer bit-reproducible");
 }
 
+// With --init, the sizes that nothing has set are the other run's, since its preset may have changed since.
+// Whatever is wrong with that run, the learner reports.
+static bool take_donors_sizes(Config *config, Error *error) {
+    Config donor;
+    if (!*config->init || !folder_settings(config->init, &donor, &(Error){0}) ||
+        donor.preset != config->preset)
+        return true;
+    bool ok = true;
+    for (const Setting *setting = settings; ok && setting < settings + setting_count; setting++) {
+        char value[SETTING_TEXT_SIZE];
+        config_get(&donor, setting, value);
+        ok = !setting_shapes_networks(setting) || config_set_default(config, setting->name, value, error);
+    }
+    return ok && config_resolve(config, error);
+}
+
 static bool start_config(const Arguments *arguments, bool has_actors, Config *config, Error *error) {
     if (!arguments_config(arguments, config, error)) return false;
     const char *name = arguments->operands[0] ? arguments->operands[0] : config->task.name;
     if (!*name) return refuse(error, "name a task, as in: %s", arguments->command->example);
     return run_command_task(config, name, has_actors, error) &&
-           (!config->task.bundle || take_recommended(arguments, config, error));
+           (!config->task.bundle || take_recommended(arguments, config, error)) &&
+           take_donors_sizes(config, error);
 }
 
 // Files move, so for a task that is not built in, `named` only says where it is now. A task file and a saved
@@ -92,11 +113,9 @@ static bool find_task_again(Config *config, const char *named, const char *folde
 // The command's settings go over the run's own. The learner refuses those that cannot change.
 static bool resume_config(const Arguments *arguments, const char *folder, bool has_actors, Config *config,
                           Error *error) {
-    char path[PATH_MAX];
     if (!folder_is_run(folder))
         return refuse(error, "%s holds no run to resume; name a task to start one there", folder);
-    if (!file_join(path, folder, CONFIG_FILE_NAME, error) || !config_file_load(config, path, NULL, error))
-        return false;
+    if (!folder_settings(folder, config, error)) return false;
     const Config stored = *config;
     const char *file = arguments_get(arguments, "config");
     *config->task.name = '\0';

@@ -30,24 +30,30 @@ static const struct {
     {"paper|rlpd", "round_iterations", "10"},
     {"paper|rlpd|sac", "short_episodes", "0"},
     {"paper", "noise", "0"},
+    {"paper", "noise_variety", "0"},
     {"paper|rlpd", "replay_size", "100000"},
     {"paper|rlpd|sac", "recency", "1"},
     {"paper|rlpd|sac", "return_steps", "1"},
     {"paper|rlpd", "members", "10"},
     {"paper|rlpd|sac", "actor_hidden", "256"},
     {"paper|rlpd|sac", "critic_hidden", "256"},
+    {"paper|rlpd|sac", "sa_code", "64"},
     {"paper", "actor_code", "128"},
     {"paper", "probes", "512"},
     {"paper", "encoder_layers", "4"},
     {"paper|rlpd|sac", "actor_norm", "false"},
     {"paper", "bins", "1"},
+    {"paper|rlpd|sac", "batch", "256"},
     {"paper", "pairing", "cross"},
     {"paper", "critic_updates", "3"},
     {"paper|rlpd|sac", "learning_rate", "0.0003"},
+    {"paper|rlpd|sac", "rate_decay", "0"},
     {"paper|rlpd|sac", "tau", "0.005"},
     {"paper", "bootstrap", "own"},
+    {"paper", "optimism", "0"},
     {"paper", "target_noise", "0"},
     {"paper", "saturation", "0"},
+    {"paper", "dynamics", "0"},
     {"rlpd|sac", "algorithm", "soft"},
     {"rlpd|sac", "noise_correlation", "0"},
     {"rlpd", "critic_updates", "10"},
@@ -66,6 +72,17 @@ const Setting *setting_find(const char *name) {
 
 bool setting_may_change(const Setting *setting) {
     return setting->offset >= offsetof(Config, frames);
+}
+
+bool setting_shapes_networks(const Setting *setting) {
+    return text_find_choice(
+               "algorithm|members|actor_hidden|critic_hidden|sa_code|actor_code|probes|"
+               "encoder_layers|encoder|hide_code|actor_norm|bins|dynamics|critic_norm|deep_critic",
+               setting->name) >= 0;
+}
+
+bool setting_was_off(const Setting *setting) {
+    return text_find_choice("short_episodes|noise_variety|rate_decay|optimism|dynamics", setting->name) >= 0;
 }
 
 static bool parse(Config *config, const Setting *setting, const char *text, Error *error) {

@@ -78,6 +78,12 @@ const Setting *setting_find(const char *name);
 // Whether a run that has started can go on with another value.
 bool setting_may_change(const Setting *setting);
 
+// Whether a run that starts from another's networks must have that run's value.
+bool setting_shapes_networks(const Setting *setting);
+
+// Whether a run from before the setting existed behaved as it does with 0, and not as with its default.
+bool setting_was_off(const Setting *setting);
+
 bool config_from_preset(Config *config, const char *preset, Error *error);
 
 // Sets a setting, `task`, `task.KEY`, `demos` or `init` from text.

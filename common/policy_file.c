@@ -74,11 +74,12 @@ static char *about_to_text(const Policy *policy, const PolicyContext *context) {
                                                 norm_names[layer->norm], "activation",
                                                 activation_names[layer->activation]));
     }
-    json_t *about = json_pack("{ss so so si sI si si so sf sf}", "task", context->task.name, "task_options",
-                              options, "description", description_to_json(&context->description),
-                              "action_repeat", context->action_repeat, "frames", (json_int_t)context->frames,
-                              "members", policy->members, "best_member", context->best_member, "layers",
-                              layers, "noise", policy->noise, "noise_correlation", policy->noise_correlation);
+    json_t *about =
+        json_pack("{ss so so si sI si si so sf sf sf}", "task", context->task.name, "task_options", options,
+                  "description", description_to_json(&context->description), "action_repeat",
+                  context->action_repeat, "frames", (json_int_t)context->frames, "members", policy->members,
+                  "best_member", context->best_member, "layers", layers, "noise", policy->noise,
+                  "noise_correlation", policy->noise_correlation, "noise_variety", policy->noise_variety);
     char *text = json_dumps(about, JSON_COMPACT);
     json_decref(about);
     return text;
@@ -133,12 +134,14 @@ static bool read_about(json_t *about, Policy *shape, PolicyContext *context, Err
     json_t *description = NULL;
     json_t *layers = NULL;
     json_int_t frames = 0;
-    if (json_unpack(about, "{ss so so si sI si si so sF sF}", "task", &task, "task_options", &options,
+    if (json_unpack(about, "{ss so so si sI si si so sF sF s?F}", "task", &task, "task_options", &options,
                     "description", &description, "action_repeat", &context->action_repeat, "frames", &frames,
                     "members", &shape->members, "best_member", &context->best_member, "layers", &layers,
-                    "noise", &shape->noise, "noise_correlation", &shape->noise_correlation) ||
+                    "noise", &shape->noise, "noise_correlation", &shape->noise_correlation, "noise_variety",
+                    &shape->noise_variety) ||
         shape->members > MAX_MEMBERS || context->best_member < 0 || context->best_member >= shape->members ||
-        context->action_repeat < 1 || fabs(shape->noise_correlation) >= 1)
+        context->action_repeat < 1 || fabs(shape->noise_correlation) >= 1 ||
+        fabs(shape->noise_variety) > setting_find("noise_variety")->high)
         return damaged("its metadata is malformed", error);
     context->frames = frames;
     return task_options_from_json(&context->task, options, error) &&

@@ -7,19 +7,19 @@
 
 #include <stdlib.h>
 
-enum { OBSERVATIONS = 17, ACTIONS = 6, STEPS = 100000, EPISODE_STEPS = 500, MAX_BLOCKS = 1000 };
+enum { STEPS = 100000, EPISODE_STEPS = 500, MAX_BLOCKS = 1000 };
 #define BLOCK_SECONDS 0.05
 
-static void fill(Experience *experience, int streams) {
+static void fill(Experience *experience, const Description *task, int streams) {
     const int steps = (int)min_of(EPISODE_STEPS, divide_up(STEPS, streams));
     Fac__Piece piece = FAC__PIECE__INIT;
     piece.n_rewards = (size_t)steps;
     piece.end = FAC__PIECE__END__TRUNCATED;
-    const int count = (steps + 1) * (OBSERVATIONS + ACTIONS + 1);
+    const int count = (steps + 1) * (task->observation_size + task->action_count + 1);
     float *values = memory_new((size_t)count, sizeof *values);
     piece.observations = values;
-    piece.actions = piece.observations + (ptrdiff_t)(steps + 1) * OBSERVATIONS;
-    piece.rewards = piece.actions + (ptrdiff_t)steps * ACTIONS;
+    piece.actions = piece.observations + (ptrdiff_t)(steps + 1) * task->observation_size;
+    piece.rewards = piece.actions + (ptrdiff_t)steps * task->action_count;
 
     Fac__Segment segment = FAC__SEGMENT__INIT;
     segment.pieces = (Fac__Piece *[]){&piece};
@@ -54,11 +54,11 @@ static bool measure(Agent *agent, double seconds, BenchmarkResult *result, Error
     return true;
 }
 
-bool benchmark_update(const Config *config, double seconds, BenchmarkResult *result, Error *error) {
+bool benchmark_update(const Config *config, BenchmarkOptions options, BenchmarkResult *result, Error *error) {
     Config chosen = *config;
     Description task = {0};
-    description_add_field(&task, "state", OBSERVATIONS, false);
-    for (int i = 0; i < ACTIONS; i++) description_add_action(&task, "motor", 0, 1);
+    description_add_field(&task, "state", (int)options.observations, false);
+    for (int i = 0; i < options.actions; i++) description_add_action(&task, "motor", 0, 1);
 
     Compute *compute = compute_new(&chosen, error);
     Experience *experience = compute ? experience_new(&chosen, &task, compute, error) : NULL;
@@ -66,9 +66,9 @@ bool benchmark_update(const Config *config, double seconds, BenchmarkResult *res
     *result = (BenchmarkResult){0};
     if (agent) {
         snprintf(result->device, sizeof result->device, "%s", compute->summary);
-        fill(experience, (int)chosen.envs);
+        fill(experience, &task, (int)chosen.envs);
     }
-    const bool ok = agent && measure(agent, seconds, result, error);
+    const bool ok = agent && measure(agent, options.seconds, result, error);
     agent_destroy(&agent);
     experience_destroy(&experience);
     compute_destroy(&compute);

@@ -1,4 +1,4 @@
-// Times the real update, sampling included, on random data of cheetah-run's shape.
+// Times the real update, sampling included, on random data.
 #pragma once
 
 #include "common/config.h"
@@ -9,5 +9,9 @@ typedef struct {
     char device[64];
 } BenchmarkResult;
 
-// It goes on for about `seconds`, and for at least three blocks.
-bool benchmark_update(const Config *config, double seconds, BenchmarkResult *result, Error *error);
+typedef struct {
+    double seconds; // it goes on for about this long, and for at least three blocks
+    int64_t observations, actions;
+} BenchmarkOptions;
+
+bool benchmark_update(const Config *config, BenchmarkOptions options, BenchmarkResult *result, Error *error);

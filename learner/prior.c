@@ -6,21 +6,16 @@
 #include <string.h>
 
 static bool check_settings(const json_t *theirs, const Config *config, Error *error) {
-    static const char *const shaping[] = {"algorithm",   "members",    "actor_hidden", "critic_hidden",
-                                          "sa_code",     "actor_code", "probes",       "encoder_layers",
-                                          "encoder",     "hide_code",  "actor_norm",   "bins",
-                                          "critic_norm", "deep_critic"};
     char its[320] = "";
     char ours[320] = "";
-    for (int i = 0; i < COUNT(shaping); i++) {
+    for (const Setting *setting = settings; setting < settings + setting_count; setting++) {
+        if (!setting_shapes_networks(setting) || config_ignores(config, setting)) continue;
         char value[SETTING_TEXT_SIZE];
-        const char *was = json_string_value(json_object_get(theirs, shaping[i]));
-        config_get(config, setting_find(shaping[i]), value);
-        // A run from before a setting existed had its default.
-        if (!was) was = setting_find(shaping[i])->initial;
-        if (strcmp(was, value) == 0 || config_ignores(config, setting_find(shaping[i]))) continue;
-        snprintf(its + strlen(its), sizeof its - strlen(its), " %s=%s", shaping[i], was);
-        snprintf(ours + strlen(ours), sizeof ours - strlen(ours), " %s=%s", shaping[i], value);
+        const char *was = json_string_value(json_object_get(theirs, setting->name));
+        config_get(config, setting, value);
+        if (was && strcmp(was, value) == 0) continue;
+        snprintf(its + strlen(its), sizeof its - strlen(its), " %s=%s", setting->name, was ? was : "?");
+        snprintf(ours + strlen(ours), sizeof ours - strlen(ours), " %s=%s", setting->name, value);
     }
     return !*its || refuse(error, "its networks have%s, but this run's have%s", its, ours);
 }

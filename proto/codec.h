@@ -6,7 +6,7 @@
 #include <fac.pb-c.h>
 
 enum {
-    PROTOCOL_VERSION = 2,
+    PROTOCOL_VERSION = 3,
     MAX_ACTOR_MESSAGE = 256 << 20,
     MAX_LEARNER_MESSAGE = 1 << 30,
     BUNDLE_PART_BYTES = 1 << 20,

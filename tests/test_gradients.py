@@ -14,12 +14,13 @@ STEPS = [2e-3, 5e-4, 1e-4]  # a long one may cross a ReLU's kink, and a short on
 
 # Each set of parameters' loss, from the metrics. Those are means over members, and gradients are of sums.
 FUNCTIONAL = dict(actor=lambda m: 3 * m["actor_loss"], critic=lambda m: 3 * m["critic_loss"])
+DYNAMICS = dict(critic=lambda m: 3 * (m["critic_loss"] + 2 * m["dynamics_loss"]))
 SOFT = FUNCTIONAL | dict(
     actor=lambda m: m["actor_loss"], temperature=lambda m: m["temperature"] * (m["entropy"] + ACTIONS)
 )
 ALGORITHMS = {
     # A loss must hold nothing fixed that depends on its own parameters, as the saturation penalty does.
-    "functional": (dict(bins=1, saturation=0), FUNCTIONAL),
+    "functional": (dict(bins=1, saturation=0, dynamics=2), FUNCTIONAL | DYNAMICS),
     "sac": (dict(algorithm="soft"), SOFT),
     "rlpd": (dict(algorithm="soft", critic_norm=True, deep_critic=True, actor_value="mean"), SOFT),
 }

@@ -12,12 +12,16 @@ ITERATIONS = 10
 ODD = dict(
     obs=5, act=3, members=3, actor_hidden=37, critic_hidden=45, sa_code=19, actor_code=11, probes=21, batch=51
 )
+# Where fac's `default` departs from the reference's.
+BEYOND = dict(dynamics=8.0, optimism=0.5, rate_decay=3)
+TUNED = BEYOND | dict(batch=128, sa_code=128, bins=128, smoothing=0.25)
 CASES = {
-    "default": Case.of("default"),
+    "reference": Case.of("default"),
+    "default": Case.of("default", **TUNED),
     "paper": Case.of("paper"),
-    "odd-default": Case.of("default", **ODD, bins=23, saturation=0.1, value_low=-70.0, critic_only=2),
+    "odd-default": Case.of("default", **ODD, **BEYOND, bins=23, saturation=0.1, value_low=-70.0, critic_only=2),
     "odd-paper": Case.of("paper", **ODD, layers=2),
-    "separate": Case.of("default", **ODD, layers=2, separate=True, cross=True, second_term=0.3),
+    "separate": Case.of("default", **ODD, layers=2, separate=True, cross=True, second_term=0.3, dynamics=0.5),
     "no-second-term": Case.of("default", **ODD, second_term=0.0),
     "hidden-code": Case.of("default", **ODD, hide_code=True),
     "one-of-each": Case.of("default", **ODD | dict(obs=1, act=1, members=1, batch=1)),
@@ -122,7 +126,8 @@ def test_adam_and_targets_on_given_gradients(build):
     adam = torch.optim.Adam(trained.values(), oracle.case.learning_rate)
     with Driver(oracle, threads=2, **build) as driver:
         load(driver, oracle, batch)
-        for _ in range(ITERATIONS):
+        for iteration in range(ITERATIONS):
+            adam.param_groups[0]["lr"] = oracle.case.learning_rate / (1 + iteration / oracle.case.rate_decay) ** 0.5
             driver.update()
             for name, gradient in driver.gradients().items():
                 trained[name].grad = gradient.reshape(trained[name].shape)
@@ -142,7 +147,7 @@ def test_whole_iterations_with_several_critic_updates_move_as_pytorchs():
         for _ in range(2):
             driver.update()
             for _ in range(oracle.case.critic_updates):
-                oracle.critic_loss(batch)
+                oracle.critic_losses(batch)
                 oracle.step_critics()
             oracle.actor_loss(batch)
             oracle.step_actors()

@@ -48,7 +48,6 @@ def test_the_action_repeat_is_1_unless_asked_for(fac):
     for run, (words, repeat) in enumerate(cases):
         fac("train", *words.split(), f"--out={run}", "--frames=1", "--actors=1", "threads=1")
         assert settings(fac, str(run))["action_repeat"] == repeat
-        assert settings(fac, str(run))["short_episodes"] == (50 if "puck" in words else 0)
 
 
 def test_a_plugin_gets_its_reset_and_keeps_the_two_ends_apart(fac):

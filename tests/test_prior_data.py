@@ -11,9 +11,10 @@ import minari
 import numpy as np
 import pytest
 import safetensors.numpy
+import yaml
 from minari.data_collector import EpisodeBuffer
 
-from tests.support.product import ENVIRONMENT, SMALL, Product, wait_until
+from tests.support.product import ENVIRONMENT, ROOT, SMALL, Product, wait_until
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # Minari asks for authors and links
 QUICK = [*SMALL, "--actors", 1, "threads=1"]
@@ -304,6 +305,16 @@ def test_a_run_starts_from_another_and_plays_its_warm_up_with_it(fac, teacher):
     }
     for name in names:
         assert (taken[name] == (0 if ".adam_" in name else given[name])).all(), name
+
+
+def test_init_takes_the_sizes_that_are_not_set_from_a_run_of_an_older_default(fac):
+    stored = ROOT / "tests/formats/2"
+    theirs = yaml.safe_load((stored / "config.yaml").read_text())
+    fac("train", theirs["task"], "--init", stored, "--frames", 2000, "warmup_frames=1000", "--out", "run")
+    ours = yaml.safe_load((fac.folder / "run/config.yaml").read_text())
+    for name in "actor_hidden", "sa_code", "bins":
+        assert ours[name] == theirs[name]
+    assert ours["dynamics"] == 0 and ours["optimism"] > 0
 
 
 def test_a_resume_has_the_same_bits_when_the_sources_are_gone(fac, teacher):

@@ -11,6 +11,7 @@ import time
 
 import pytest
 import safetensors.numpy
+import yaml
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from tests.support.kills import check_kills
@@ -327,6 +328,15 @@ def test_a_stored_run_of_each_format_resumes(fac, stored):
     fac("train", "--resume", "run", "--frames", 2 * before[-1]["frames"])
     assert fac.metrics("run")[: len(before)] == before
     assert fac.metrics("run")[-1]["iterations"] > before[-1]["iterations"] > 0
+
+
+def test_a_run_from_before_a_setting_goes_on_without_it(fac):
+    shutil.copytree(ROOT / "tests/formats/2", fac.folder / "run")
+    assert "optimism is 0 in this run" in fac("train", "--resume", "run", "optimism=0.5", status=2).err
+    fac("train", "--resume", "run", "--frames", 2 * fac.metrics("run")[-1]["frames"])
+    written = yaml.safe_load((fac.folder / "run/config.yaml").read_text())
+    for name in "short_episodes", "noise_variety", "rate_decay", "optimism", "dynamics":
+        assert written[name] == 0
 
 
 @pytest.mark.parametrize("flock", ["works", "refused"])

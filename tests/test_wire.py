@@ -50,7 +50,7 @@ class Peer:
         self.socket.send(Message(**body).SerializeToString())
 
     def greet(self, **changes):
-        self.send(hello=dict(protocol=2, run=self.run) | changes)
+        self.send(hello=dict(protocol=3, run=self.run) | changes)
 
     def expect(self, kind):
         while self.socket.poll(PATIENCE * 1000):

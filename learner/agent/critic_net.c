@@ -15,7 +15,7 @@ CriticNet critic_net_add(Parameters *parameters, const Config *config, const Des
     joining.no_bias = true;
     joining.bound = 1 / sqrtf((float)(actor_code + sa_code));
 
-    CriticNet net;
+    CriticNet net = {0};
     net.layers[0] = layer_add(parameters, "sa0", hidden(task->observation_size + task->action_count, width));
     net.layers[1] = layer_add(parameters, "sa1", hidden(width, width));
     net.layers[2] = layer_add(parameters, "sa2", hidden(width, sa_code));
@@ -26,11 +26,16 @@ CriticNet critic_net_add(Parameters *parameters, const Config *config, const Des
     net.layers[5] =
         layer_add(parameters, "joint2",
                   (LayerSpec){.inputs = width, .outputs = (int)config->bins, .bound = OUTPUT_BOUND});
+    if (config->dynamics > 0)
+        net.dynamics = layer_add(
+            parameters, "dynamics",
+            (LayerSpec){.inputs = sa_code, .outputs = task->observation_size, .bound = OUTPUT_BOUND});
     return net;
 }
 
 Tensor critic_net_forward(Work *work, CriticPass *pass, const CriticNet *net, Tensor values, Tensor codes,
                           Tensor inputs, bool cross) {
+    pass->dynamics.layer = NULL;
     const Tensor features =
         chain_forward(work, pass->layers, net->layers, SA_LAYERS, values, inputs, FORM_OPERAND);
 
@@ -45,10 +50,20 @@ Tensor critic_net_forward(Work *work, CriticPass *pass, const CriticNet *net, Te
                          FORM_EXACT);
 }
 
+Tensor critic_net_predict(Work *work, CriticPass *pass, const CriticNet *net, Tensor values) {
+    return layer_forward(work, &pass->dynamics, &net->dynamics, values, pass->layers[SA_LAYERS].dense.x,
+                         FORM_EXACT);
+}
+
 void critic_net_backward(Work *work, CriticPass *pass, Tensor gradients, Tensor doutput, Tensor dcodes,
                          Tensor dactions) {
     const Tensor dbias = work_like(work, FORM_EXACT, pass->code.dense.y);
     pass->layers[SA_LAYERS].dbias = dbias;
-    chain_backward(work, pass->layers, CRITIC_LAYERS, gradients, doutput, dactions);
+    const Tensor dfeatures = work_like(work, FORM_EXACT, pass->layers[SA_LAYERS].dense.x);
+    chain_backward(work, &pass->layers[SA_LAYERS], JOINT_LAYERS, gradients, doutput, dfeatures);
+    if (pass->dynamics.layer)
+        layer_backward(work, &pass->dynamics, gradients,
+                       (DenseGradient){.y = pass->dynamics.dense.y, .x = dfeatures, .accumulate_x = true});
+    chain_backward(work, pass->layers, SA_LAYERS, gradients, dfeatures, dactions);
     layer_backward(work, &pass->code, gradients, (DenseGradient){.y = dbias, .x = dcodes});
 }

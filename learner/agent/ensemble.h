@@ -30,6 +30,7 @@ struct Ensemble {
     Tensor inputs;             // [1, batch, observation + action]
     Tensor rewards, discounts; // [1, batch, 1]
     Tensor next_observations;  // [1, batch, observation]
+    Tensor changes;            // like those, for one step, if the algorithm places it
     Tensor observations;       // [1, batch, observation], for the actors' step
     Tensor stats;              // [members, 1, STAT_COUNT]
 };
@@ -55,8 +56,8 @@ Tensor team_rows(const Ensemble *ensemble, const Team *team, Tensor batch);
 // For one update of an iteration. Purpose 0 is the batch's.
 uint64_t ensemble_key(const Ensemble *ensemble, int update, int purpose);
 
-// These draw the lane's rows, and wait for no other lane. The first fills inputs, rewards, discounts and
-// next_observations for a critic update, and the second fills observations.
+// These draw the lane's rows, and wait for no other lane. The first fills inputs, rewards, discounts,
+// next_observations and changes for a critic update, and the second fills observations.
 void ensemble_sample_transitions(const Ensemble *ensemble, Team *team, int update);
 void ensemble_sample_states(const Ensemble *ensemble, Team *team);
 

@@ -30,7 +30,8 @@ static void draw(const Ensemble *e, Team *team, Sample batch, bool demos, int fi
                      .action = tensor_rows(batch.action, first, rows),
                      .reward = tensor_rows(batch.reward, first, rows),
                      .discount = tensor_rows(batch.discount, first, rows),
-                     .next_observation = tensor_rows(batch.next_observation, first, rows)};
+                     .next_observation = tensor_rows(batch.next_observation, first, rows),
+                     .change = tensor_rows(batch.change, first, rows)};
     RUN(&team->work, sample, &batch);
 }
 
@@ -55,7 +56,8 @@ void ensemble_sample_transitions(const Ensemble *e, Team *team, int update) {
                     .action = tensor_cols(e->inputs, observations, e->inputs.cols - observations),
                     .reward = e->rewards,
                     .discount = e->discounts,
-                    .next_observation = e->next_observations});
+                    .next_observation = e->next_observations,
+                    .change = e->changes});
 }
 
 void ensemble_sample_states(const Ensemble *e, Team *team) {
@@ -64,6 +66,7 @@ void ensemble_sample_states(const Ensemble *e, Team *team) {
 
 static void descend(const Ensemble *e, Team *team, Adam adam, int step, int64_t steps) {
     adam.learning_rate = (float)e->config.learning_rate;
+    adam.decay = e->config.rate_decay;
     adam.tau = (float)e->config.tau;
     adam.step = step;
     adam.steps_per_iteration = (int)steps;

@@ -10,6 +10,7 @@ static Policy *publish(Agent *agent) {
     Policy *policy = actor_net_publish(&f->actor, f->actors.value, f->base.compute);
     policy->noise = f->base.config.noise;
     policy->noise_correlation = f->base.config.noise_correlation;
+    policy->noise_variety = f->base.config.noise_variety;
     return policy;
 }
 
@@ -27,10 +28,12 @@ static void report(Agent *agent, AgentReport *out) {
                                   {"clipped_targets", critic[STAT_CLIPPED_LOW] + critic[STAT_CLIPPED_HIGH]},
                                   {"saturation", actor[STAT_SATURATED]},
                                   {"gradient_first_term", sqrt(actor[STAT_FIRST_TERM])},
-                                  {"gradient_second_term", sqrt(actor[STAT_SECOND_TERM])}},
+                                  {"gradient_second_term", sqrt(actor[STAT_SECOND_TERM])},
+                                  {"dynamics_loss", critic[STAT_DYNAMICS_LOSS]}},
                       .clipped_low = critic[STAT_CLIPPED_LOW],
                       .clipped_high = critic[STAT_CLIPPED_HIGH]};
     while (out->metrics[out->count].name) out->count++;
+    out->count -= e->config.dynamics == 0;
 }
 
 static void destroy(Agent *agent) {
@@ -69,6 +72,7 @@ static void place(Ensemble *e, Arena *arena) {
     f->noise = arena_tensor(arena, FORM_EXACT, n, met, actions);
     f->next_inputs = arena_tensor(arena, FORM_OPERAND, n, met, observations + actions);
     f->next_scores = arena_tensor(arena, FORM_EXACT, n, n * met, 1);
+    if (e->config.dynamics > 0) e->changes = arena_tensor(arena, FORM_EXACT, 1, e->inputs.rows, observations);
     f->codes = arena_tensor(arena, FORM_EXACT, f->encoders.members, n, code);
     f->dcodes = arena_tensor(arena, FORM_EXACT, n, n, code);
 }
@@ -88,5 +92,6 @@ Agent *functional_new(const Config *config, const Description *task, Compute *co
     encoder_net_initialise(&f->encoder, compute);
     agent_name_tensor(agent, f->noise, false, "batch.noise");
     agent_name_tensor(agent, f->next_scores, false, "batch.next_scores");
+    if (tensor_present(f->base.changes)) agent_name_tensor(agent, f->base.changes, false, "batch.changes");
     return agent;
 }

@@ -106,8 +106,17 @@ static void update_critics(const Functional *f, Team *team, int update) {
                          .discount = f->base.discounts,
                          .first_critic = team->first,
                          .mean_target = f->base.config.bootstrap == BOOTSTRAP_MEAN,
+                         .optimism = (float)f->base.config.optimism,
                          .scale = f->base.data.value_scale,
                          .stats = team_members(team, f->base.stats)};
+
+    // Beyond the paper: a reward says one number about what an action did, and the next observation says
+    // many.
+    if (tensor_present(f->base.changes)) {
+        const Tensor predicted =
+            critic_net_predict(work, &critic, &f->critic, team_members(team, f->critics.value));
+        RUN(work, dynamics_loss, predicted, f->base.changes, (float)f->base.config.dynamics, loss.stats);
+    }
     work_sync(work);
     RUN(work, td_loss, &loss);
     critic_net_backward(work, &critic, parameters_gradient(&f->critics, team->first, team->count, 0),

@@ -59,6 +59,7 @@ typedef struct {
     float gamma;
     float recency; // a ring's index is size * u^(1 / recency), from the oldest
     Tensor observation, action, reward, discount, next_observation;
+    Tensor change; // of the normalised observation, in the first step alone
 } Sample;
 
 // A critic's output is one column, the value itself, or the logits of a histogram. Bin i stands for
@@ -83,11 +84,13 @@ enum {
     STAT_SATURATED, // share of actions beyond SATURATED
     STAT_FIRST_TERM,
     STAT_SECOND_TERM,
+    STAT_DYNAMICS_LOSS,
     STAT_ENTROPY,
     STAT_TEMPERATURE,
     STAT_COUNT
 };
 #define SATURATED 0.99F
+#define CHANGE_EPSILON 1e-4F
 
 // The mean over rows of the error against y = reward + discount * next value. All fp32.
 typedef struct {
@@ -96,6 +99,7 @@ typedef struct {
     Tensor reward, discount; // [1, n, 1]; row r of the output has transition r % n
     int first_critic;        // which of next_scores is the first member's own
     bool mean_target;        // bootstrap from the mean of next_scores
+    float optimism;          // plus this many of their standard deviations
     const ValueScale *scale; // only for a histogram
     Tensor stats;
 } TdLoss;
@@ -136,6 +140,7 @@ typedef struct {
 typedef struct {
     Tensor value, gradient, mean, square, target;
     float learning_rate, tau;
+    int64_t decay;                 // unless 0, the rate is divided by sqrt(1 + iteration / decay)
     int step, steps_per_iteration; // this is step number iteration * steps_per_iteration + step, from 0
 } Adam;
 
@@ -172,6 +177,9 @@ typedef struct {
     // A critic's output as scores. If `slope` is not 0, the output is replaced by slope * d score / d output.
     void (*score)(Lane *lane, Tensor scores, Tensor output, float slope);
     void (*td_loss)(Lane *lane, const TdLoss *loss);
+    // The mean Huber loss of `predicted` against `changes`, once each column of those is divided by
+    // sqrt(its mean square + CHANGE_EPSILON). `predicted` is replaced by weight * the gradient. All fp32.
+    void (*dynamics_loss)(Lane *lane, Tensor predicted, Tensor changes, float weight, Tensor stats);
 
     void (*gaussian)(Lane *lane, const Gaussian *gaussian);
     void (*soft_value)(Lane *lane, const SoftValue *value);

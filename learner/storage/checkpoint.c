@@ -30,7 +30,14 @@ static const char *text_or_unset(const json_t *json) {
     return json_is_string(json) ? json_string_value(json) : "not set";
 }
 
-// A setting that fac did not have when the run started is free.
+// A run from before a setting existed had it off, or at its default.
+static void complete_settings(json_t *stored) {
+    for (const Setting *setting = settings; setting < settings + setting_count; setting++)
+        if (!setting_may_change(setting) && !json_object_get(stored, setting->name))
+            json_object_set_new(stored, setting->name,
+                                json_string(setting_was_off(setting) ? "0" : setting->initial));
+}
+
 static bool check_settings(json_t *stored, const Config *config, Error *error) {
     json_t *asked = fixed_settings(config);
     json_t *either = json_copy(asked);
@@ -41,7 +48,7 @@ static bool check_settings(json_t *stored, const Config *config, Error *error) {
     json_object_foreach(either, key, value) {
         const json_t *was = json_object_get(stored, key);
         const json_t *now = json_object_get(asked, key);
-        if (!ok || json_equal(was, now) || (!was && setting_find(key))) continue;
+        if (!ok || json_equal(was, now)) continue;
         ok = refuse(error, "%s is %s in this run, and cannot become %s; start a new run for that", key,
                     text_or_unset(was), text_or_unset(now));
     }
@@ -69,6 +76,7 @@ bool checkpoint_restore(Checkpoint *c, const Config *config, Error *error) {
     state_keep_json(c->state, "run.about", &about);
     keep_counts(c, c->state);
     c->settings = json_incref(json_object_get(about, "settings"));
+    complete_settings(c->settings);
     const bool ok = state_check(c->state, error) && (!config || check_settings(c->settings, config, error)) &&
                     description_from_json(&c->task, json_object_get(about, "description"), error);
     json_decref(about);

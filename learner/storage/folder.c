@@ -35,12 +35,16 @@ bool folder_is_run(const char *path) {
     return file_join(file, path, CONFIG_FILE_NAME, &(Error){0}) && access(file, F_OK) == 0;
 }
 
-bool folder_inspect(const char *path, Config *config, Checkpoint *checkpoint, Error *error) {
+bool folder_settings(const char *path, Config *config, Error *error) {
     char file[PATH_MAX];
     if (!folder_is_run(path))
         return refuse(error, "%s is not a run's folder: it has no " CONFIG_FILE_NAME, path);
-    return file_join(file, path, CONFIG_FILE_NAME, error) && config_file_load(config, file, NULL, error) &&
-           config_resolve(config, error) && checkpoint_find(checkpoint, path, config, error);
+    return file_join(file, path, CONFIG_FILE_NAME, error) && config_file_load(config, file, NULL, error);
+}
+
+bool folder_inspect(const char *path, Config *config, Checkpoint *checkpoint, Error *error) {
+    return folder_settings(path, config, error) && config_resolve(config, error) &&
+           checkpoint_find(checkpoint, path, config, error);
 }
 
 static bool has(const Folder *folder, int file) {

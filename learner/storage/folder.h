@@ -8,6 +8,9 @@
 #define BEST_POLICY_FILE_NAME "best.safetensors"
 
 bool folder_is_run(const char *path);
+// A run's config.yaml.
+bool folder_settings(const char *path, Config *config, Error *error);
+
 // A run's settings and what checkpoint_find gives, for those who only look. The caller clears the checkpoint,
 // which starts zeroed.
 bool folder_inspect(const char *path, Config *config, Checkpoint *checkpoint, Error *error);

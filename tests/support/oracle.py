@@ -1,5 +1,6 @@
 """The reference update in float64, and fac's agent behind a pipe, with one set of names for their tensors."""
 
+import copy
 import dataclasses
 import json
 import subprocess
@@ -29,6 +30,9 @@ class Case(Preset):
     second_term: float = 1.0
     hide_code: bool = False
     value_low: float = 0.0
+    dynamics: float = 0.0
+    optimism: float = 0.0
+    rate_decay: int = 0
 
     @classmethod
     def of(cls, preset, **changes):
@@ -36,7 +40,7 @@ class Case(Preset):
 
     def settings(self):
         same = """members actor_hidden critic_hidden sa_code actor_code probes batch critic_updates
-            learning_rate tau bins actor_norm saturation second_term hide_code"""
+            learning_rate tau bins actor_norm saturation second_term hide_code dynamics optimism rate_decay"""
         return {name: getattr(self, name) for name in same.split()} | dict(
             encoder_layers=self.layers,
             encoder="separate" if self.separate else "shared",
@@ -103,6 +107,11 @@ class Oracle:
         agent.encoder = Encoders(fac_torch.ActorEncoder(c) for _ in range(c.members if c.separate else 1))
         for heads in agent.heads, agent.target:
             heads.register_forward_pre_hook(self.choose_codes)
+        if c.dynamics:
+            agent.heads.dynamics = fac_torch.Dense(c.members, c.sa_code, c.obs + c.critic_only)
+            agent.target.dynamics = copy.deepcopy(agent.heads.dynamics).requires_grad_(False)
+        if c.optimism:
+            agent.output.value = self.hopeful(agent.output.value)
         self.width = float(agent.output.width) if c.bins > 1 else 1.0
         self.critic_parameters = [*agent.encoder.parameters(), *agent.heads.parameters()]
         self.actor_parameters = [*agent.actors.parameters()]
@@ -114,6 +123,15 @@ class Oracle:
         with torch.no_grad():
             for p in agent.parameters():
                 p += 0.02 * torch.randn_like(p)
+
+    def hopeful(self, value):
+        """Only the targets' values are found without gradients. The reference then takes their mean."""
+
+        def raised(out):
+            q = value(out)
+            return q if torch.is_grad_enabled() else q + self.case.optimism * q.std(0, correction=0)
+
+        return raised
 
     def choose_codes(self, _, args):
         code, s, a = args
@@ -137,6 +155,8 @@ class Oracle:
             for i in range(3):
                 dense(f"{prefix}.sa{i}", heads.sa[2 * i])
                 dense(f"{prefix}.joint{i}", heads.joint[2 * i])
+            if c.dynamics:
+                dense(f"{prefix}.dynamics", heads.dynamics)
             split = named[f"{prefix}.joint0.weight"].split([c.actor_code, c.sa_code], 1)
             named[f"{prefix}.code.weight"], named[f"{prefix}.joint0.weight"] = split
             named[f"{prefix}.code.bias"] = named.pop(f"{prefix}.joint0.bias")
@@ -189,20 +209,30 @@ class Oracle:
             noise=torch.randn(c.batch * (n if c.cross else 1), c.act),
             observations=torch.randn(c.batch, size),
         )
+        if c.dynamics:  # columns of very different sizes, with long tails
+            batch["changes"] = torch.randn(c.batch, size) ** 3 * torch.logspace(-3, 1, size)
         return {name: single(value) for name, value in batch.items()}
 
     def losses_and_gradients(self, batch):
-        losses = dict(critic_loss=self.critic_loss(batch), actor_loss=self.actor_loss(batch))
+        losses = self.critic_losses(batch) | dict(actor_loss=self.actor_loss(batch))
         gradients = self.tensors(lambda p: p.data if p.grad is None else p.grad)
         return losses, {name: value for name, value in gradients.items() if not name.startswith("target.")}
 
-    def critic_loss(self, batch):
+    def critic_losses(self, batch):
         s, a = batch["inputs"].split([self.case.obs + self.case.critic_only, self.case.act], 1)
         # The reference's values start from 0.
         rewards = batch["rewards"] - (1 - batch["discounts"]) * self.case.value_low
         with mock.patch.object(torch, "randn_like", lambda _: batch["noise"]):
             loss = self.agent.critic_loss(s, a, rewards, batch["discounts"], batch["next_observations"])
-        return self.differentiate(loss, self.critic_parameters)
+        losses = dict(critic_loss=loss)
+        if self.case.dynamics:
+            heads, changes = self.agent.heads, batch["changes"]
+            predicted = heads.dynamics(heads.sa(batch["inputs"]))
+            wanted = changes / (changes.square().mean(0) + 1e-4).sqrt()
+            losses["dynamics_loss"] = sum(nn.functional.huber_loss(each, wanted) for each in predicted)
+            loss = loss + self.case.dynamics * losses["dynamics_loss"]
+        self.differentiate(loss, self.critic_parameters)
+        return {name: float(each.detach()) / self.case.members for name, each in losses.items()}
 
     def actor_loss(self, batch):
         """fac counts it in bins."""

@@ -153,9 +153,17 @@ static void value_scenario(Bench *b) {
     loss.discount = make(b, false, 1, rows, 1);
     loss.stats = make(b, false, 2, 1, STAT_COUNT);
     loss.mean_target = toss(b);
+    loss.optimism = pick_real(&b->seed);
     const Tensor output = like(b, false, loss.output);
     DO(b, td_loss, &loss);
     DO(b, score, make(b, false, 2, 2 * rows, 1), output, -2);
+}
+
+static void dynamics_scenario(Bench *b) {
+    const int rows = some(b);
+    const Tensor changes = make(b, false, 1, rows, some(b));
+    const Tensor predicted = make(b, false, 2, rows, changes.cols);
+    DO(b, dynamics_loss, predicted, changes, (float)elements(changes), make(b, false, 2, 1, STAT_COUNT));
 }
 
 static void gaussian_scenario(Bench *b) {
@@ -242,9 +250,9 @@ static void assert_same_and_release(const Bench *expected, const Bench *got) {
 }
 
 static void compare(const char *assignments) {
-    void (*const scenarios[])(Bench *) = {dense_scenario,    matrix_scenario,     attention_scenario,
-                                          action_scenario,   value_scenario,      adam_scenario,
-                                          gaussian_scenario, soft_value_scenario, subset_scenario};
+    void (*const scenarios[])(Bench *) = {
+        dense_scenario, matrix_scenario,   attention_scenario,  action_scenario, value_scenario,
+        adam_scenario,  gaussian_scenario, soft_value_scenario, subset_scenario, dynamics_scenario};
     Error error;
     Config config = config_of(assignments);
     Compute *compute = compute_new(&config, &error);

@@ -13,7 +13,7 @@ typedef struct {
     Rig *rig;
     Compute *compute;
     Experience *experience;
-    float observation[BATCH], action[BATCH][2], reward[BATCH], discount[BATCH], next[BATCH];
+    float observation[BATCH], action[BATCH][2], reward[BATCH], discount[BATCH], next[BATCH], change[BATCH];
 } Store;
 
 static Store *store_new(const char *assignments) {
@@ -48,7 +48,8 @@ static void draw_lane(void *context, Lane *lane, int index) {
                      .action = batch_of(store->action[0], 2),
                      .reward = batch_of(store->reward, 1),
                      .discount = batch_of(store->discount, 1),
-                     .next_observation = batch_of(store->next, 1)};
+                     .next_observation = batch_of(store->next, 1),
+                     .change = batch_of(store->change, 1)};
     sample.replay.mean = &(float){0};
     sample.replay.scale = &(float){1};
     if (index == 0) store->compute->ops->sample(lane, &sample);
@@ -92,6 +93,7 @@ static void check_row(const Store *store, int row, const History *histories) {
                 continue;
             assert_true(history->count - t <= divide_up(config->replay_size, config->envs));
             assert_near(store->observation[row], step->observation, 0);
+            assert_near(store->change[row], step->next - step->observation, 0);
             int steps = 1;
             for (; steps < config->return_steps && t + steps < history->count &&
                    step->end == FAC__PIECE__END__OPEN;

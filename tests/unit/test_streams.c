@@ -124,6 +124,38 @@ TEST(noise_is_ar1_and_uncorrelated_across_dimensions_and_streams) {
     policy_destroy(&policy);
 }
 
+TEST(each_episode_has_its_own_size_and_correlation_of_noise) {
+    enum { EPISODES = 200, STEPS = 4000 };
+    const double sigma = 0.05;
+    Policy *policy = constant_policy(1, 1, 0, 0, sigma);
+    policy->noise_variety = 1;
+    double moments[3][2] = {0}; // of the two factors' logarithms, and of their product
+    for (int episode = 0; episode < EPISODES; episode++) {
+        Exploration exploration;
+        exploration_start(&exploration, 1, 0, episode, 1);
+        double squares = 0;
+        double lagged = 0;
+        float now = 0;
+        for (int t = 0; t < STEPS; t++) {
+            const float before = now;
+            exploration_act(&exploration, policy, t, (float[2]){0}, &now);
+            squares += now * now;
+            lagged += now * before;
+        }
+        const double size = log2(sqrt(squares / STEPS) / sigma);
+        const double freshness = log2((1 - lagged / squares) / 0.5);
+        assert_true(fabs(size) < 1.15 && fabs(freshness) < 1.25);
+        const double values[] = {size, freshness, size * freshness};
+        for (int i = 0; i < COUNT(values); i++) {
+            moments[i][0] += values[i] / EPISODES;
+            moments[i][1] += values[i] * values[i] / EPISODES;
+        }
+    }
+    for (int i = 0; i < 3; i++) assert_near(moments[i][0], 0, 0.1);
+    for (int i = 0; i < 2; i++) assert_near(moments[i][1], 1 / 3.0, 0.06);
+    policy_destroy(&policy);
+}
+
 TEST(neighbouring_seeds_share_no_episode) {
     enum { SEEDS = 3, STREAMS = 8, EPISODES = 100, ALL = SEEDS * STREAMS * EPISODES };
     uint32_t seen[ALL]; // the control suite takes 32 bits of a seed

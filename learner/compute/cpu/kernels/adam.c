@@ -2,7 +2,8 @@
 
 void ISA(adam)(Lane *lane, const Adam *adam) {
     const double steps = (double)(lane->iteration * adam->steps_per_iteration + adam->step + 1);
-    const float rate = (float)(adam->learning_rate / (1 - pow(0.9, steps)));
+    const double slowing = adam->decay > 0 ? sqrt(1 + (double)lane->iteration / (double)adam->decay) : 1;
+    const float rate = (float)(adam->learning_rate / (1 - pow(0.9, steps)) / slowing);
     const float correction = (float)(1 / sqrt(1 - pow(0.999, steps)));
     const float tau = adam->tau;
     const int copies = adam->gradient.rows;

@@ -53,6 +53,7 @@ void ISA(squash_backward)(Lane *lane, Tensor gradient, Tensor raw);
 void ISA(saturation)(Lane *lane, Tensor draw, Tensor raw, Tensor scores, float weight, Tensor stats);
 void ISA(score)(Lane *lane, Tensor scores, Tensor output, float slope);
 void ISA(td_loss)(Lane *lane, const TdLoss *loss);
+void ISA(dynamics_loss)(Lane *lane, Tensor predicted, Tensor changes, float weight, Tensor stats);
 void ISA(gaussian)(Lane *lane, const Gaussian *gaussian);
 void ISA(soft_value)(Lane *lane, const SoftValue *value);
 void ISA(gaussian_backward)(Lane *lane, const Gaussian *gaussian, const GaussianGradient *gradient);

@@ -39,20 +39,25 @@ static Place pick(const Sample *sample, uint64_t key) {
                    (written - size + index) % replay->capacity};
 }
 
-static void normalise(const ReplayView *replay, Row to, const float *from) {
+static void normalise(const ReplayView *replay, Row to, const float *from, const float *origin) {
     for (int c = 0, left = replay->observations; left > 0; c += WIDTH, left -= WIDTH)
         row_store(to, c, left,
-                  (load(from + c, left) - load(replay->mean + c, left)) * load(replay->scale + c, left));
+                  (load(from + c, left) - load(origin + c, left)) * load(replay->scale + c, left));
 }
 
 // A return runs until it has its steps, or meets the end of the episode or of the stream.
 static void gather(const Sample *sample, Place place, int r) {
     const ReplayView *replay = &sample->replay;
     const float *row = row_at(replay, place);
-    normalise(replay, row_of(sample->observation, 0, r), row);
+    normalise(replay, row_of(sample->observation, 0, r), row, replay->mean);
     if (!tensor_present(sample->action)) return;
     for (int c = 0, left = replay->actions; left > 0; c += WIDTH, left -= WIDTH)
         row_store(row_of(sample->action, 0, r), c, left, load(row + replay->observations + c, left));
+
+    if (tensor_present(sample->change)) {
+        const float *next = row_at(replay, (Place){place.ring, (place.slot + 1) % replay->capacity});
+        normalise(replay, row_of(sample->change, 0, r), next, row);
+    }
 
     float reward = 0;
     float discount = 1;
@@ -64,7 +69,7 @@ static void gather(const Sample *sample, Place place, int r) {
     }
     *row_of(sample->reward, 0, r).data = reward;
     *row_of(sample->discount, 0, r).data = discount;
-    normalise(replay, row_of(sample->next_observation, 0, r), row);
+    normalise(replay, row_of(sample->next_observation, 0, r), row, replay->mean);
 }
 
 void ISA(sample)(Lane *lane, const Sample *sample) {

@@ -20,6 +20,7 @@ const Ops ISA(ops) = {
     .saturation = ISA(saturation),
     .score = ISA(score),
     .td_loss = ISA(td_loss),
+    .dynamics_loss = ISA(dynamics_loss),
     .gaussian = ISA(gaussian),
     .soft_value = ISA(soft_value),
     .gaussian_backward = ISA(gaussian_backward),

@@ -80,10 +80,11 @@ static float target_of(const TdLoss *loss, ValueScale scale, int member, int row
         squares += score * score;
     }
     const double mean = sum / critics;
-    stats[STAT_SPREAD] += scale.width * sqrt(fabs(squares / critics - mean * mean));
+    const double spread = sqrt(fabs(squares / critics - mean * mean));
+    stats[STAT_SPREAD] += scale.width * spread;
 
-    const double next =
-        loss->mean_target ? mean : *row_of(loss->next_scores, loss->first_critic + member, row).data;
+    const double next = loss->mean_target ? mean + loss->optimism * spread
+                                          : *row_of(loss->next_scores, loss->first_critic + member, row).data;
     const double reward = *row_of(loss->reward, 0, row % loss->reward.rows).data;
     const double discount = *row_of(loss->discount, 0, row % loss->reward.rows).data;
     return (float)((reward - (1 - discount) * scale.low) / scale.width + discount * next);
