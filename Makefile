@@ -7,6 +7,7 @@
 # make lint   the formatters' and linters' checks; `make format` applies the formatters
 # make docs   rewrites docs/all-settings.md from the settings' declarations
 # make bench  times the update beside JAX and PyTorch; `make bench-tasks` times the tasks beside EnvPool
+# make race   times fac and other trainers from launch to a set return
 export PATH := $(PATH):$(CURDIR)/.deps/env/bin
 VENV := .deps/venv/bin
 BUILD := $(MAKE) --no-print-directory -f deploy/build.mk -j$(shell nproc)
@@ -73,6 +74,10 @@ docs: all
 
 bench: all .deps/bench.done
 	$(VENV)/python -m bench.update $(ARGS)
+
+.PHONY: race
+race: all .deps/test.done .deps/race.done
+	$(VENV)/python -m bench.race $(ARGS)
 
 .PHONY: bench-task-file
 bench-task-file: all

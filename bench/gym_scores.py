@@ -1,62 +1,34 @@
 """Trains on Gymnasium's environments until an evaluation passes the mark, and prints at which frame.
 
-    python -m bench.gym_scores [--tasks Hopper-v5] [--seeds 1 2 3] [-- key=value ...]
+    python -m bench.gym_scores [--tasks Hopper-v5] [--seeds 1 2 3] [--each-core] [key=value ...]
 
-The Python that runs this needs Gymnasium. Runs are kept under --out, and a finished one is not run again.
+The Python that runs this needs Gymnasium. Each run is kept in --results, and is not made again.
 """
 
-import math
-import os
-import shutil
 import statistics
-import subprocess
-import sys
-import time
-from pathlib import Path
 
-from bench.support import evaluations, parser_for
+from bench.support import parser_for
+from bench.trials import Trial, Trials, frames_to, thousands
 
-MARKS = {"Pendulum-v1": -200, "Hopper-v5": 2500, "HalfCheetah-v5": 8000}
+MARKS = {"Hopper-v5": 2500, "HalfCheetah-v5": 8000}
 FRAMES = 1_000_000
-
-
-def train(command: list[str], folder: Path, mark: float) -> tuple[float, float]:
-    """The frames and the return of the first evaluation at the mark; or infinity, and the best return."""
-    done = folder / "done"
-    if not done.exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        environment = {"FAC_PYTHON": sys.executable} | dict(os.environ)
-        with subprocess.Popen([*command, "--out", str(folder)], env=environment) as run:
-            while run.poll() is None and all(score < mark for _, score in evaluations(folder)):
-                time.sleep(0.5)
-            if run.returncode:
-                raise SystemExit(run.returncode)
-            run.terminate()
-        done.touch()
-    scores = evaluations(folder)
-    return next((pair for pair in scores if pair[1] >= mark), (math.inf, max(score for _, score in scores)))
 
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--fac", type=Path, default=Path("build/fac"))
-    parser.add_argument("--out", type=Path, default=Path("runs/gym-scores"))
+    Trials.add_options(parser, [41, 42, 43])
     parser.add_argument("--tasks", nargs="+", choices=MARKS, default=list(MARKS))
-    parser.add_argument("--seeds", nargs="+", type=int, default=[11, 12, 13])
-    parser.add_argument("settings", nargs="*", metavar="key=value")
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
 
-    print("| environment | mark | frames | median | returns then |\n|---|---|---|---|---|")
-    for task in args.tasks:
-        command = [str(args.fac), "train", f"gym:{task}", "--frames", str(FRAMES), *args.settings]
-        folder = args.out / "_".join([task, *args.settings])
-        runs = [train([*command, f"seed={seed}"], folder / str(seed), MARKS[task]) for seed in args.seeds]
-        frames = [count for count, _ in runs]
-        texts = [
-            f"{n / 1000:.0f}k" if n < math.inf else "missed" for n in (*frames, statistics.median(frames))
-        ]
-        returns = ", ".join(f"{score:.0f}" for _, score in runs)
-        print(f"| {task} | {MARKS[task]} | {', '.join(texts[:-1])} | {texts[-1]} | {returns} |", flush=True)
+    rows = [
+        [Trial(f"gym:{task}", seed, FRAMES, mark=MARKS[task]) for seed in args.seeds] for task in args.tasks
+    ]
+    print("| environment | mark | frames | median | best returns |\n|---|---|---|---|---|")
+    for task, curves in zip(args.tasks, Trials(args).curves(rows), strict=True):
+        frames = [frames_to(curve, MARKS[task]) for curve in curves]
+        bests = ", ".join(f"{max(score for *_, score in curve):.0f}" for curve in curves)
+        each, median = ", ".join(map(thousands, frames)), thousands(statistics.median(frames))
+        print(f"| {task} | {MARKS[task]} | {each} | {median} | {bests} |")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,12 @@
 """What the benchmarks share. It needs only the standard library."""
 
 import argparse
-import json
+import os
 import subprocess
+import sys
 from pathlib import Path
+
+FAC = Path("build/fac")
 
 
 def parser_for(manual: str | None) -> argparse.ArgumentParser:
@@ -11,16 +14,15 @@ def parser_for(manual: str | None) -> argparse.ArgumentParser:
     return argparse.ArgumentParser(description=manual, formatter_class=argparse.RawDescriptionHelpFormatter)
 
 
-def run(*words: str | Path) -> str:
+def environment(**changes: str) -> dict[str, str]:
+    """Everyone gets the kernels that OpenBLAS would choose for itself, and this Python."""
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith("OPENBLAS_")}
+    return {"FAC_PYTHON": sys.executable} | inherited | changes
+
+
+def run(*words: str | Path, **changes: str) -> str:
     """A command's output. If it fails, the benchmark ends with its message."""
-    done = subprocess.run(words, capture_output=True, text=True)
+    done = subprocess.run(words, capture_output=True, text=True, env=environment(**changes))
     if done.returncode:
         raise SystemExit(done.stderr or f"{words[0]} failed")
     return done.stdout
-
-
-def evaluations(folder: Path) -> list[tuple[int, float]]:
-    """The frames and returns so far, of a run that may be going on."""
-    path = folder / "metrics.jsonl"
-    lines = map(json.loads, path.read_text().split("\n")[:-1] if path.exists() else [])
-    return [(line["frames"], line["eval_return"]) for line in lines if "eval_return" in line]

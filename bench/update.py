@@ -7,18 +7,14 @@ the rounds, and each ratio is against the peer's fastest mode.
 """
 
 import json
-import os
-import re
 import statistics
-import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
-from bench.support import parser_for
+from bench.sizes import time_fac, time_peer
+from bench.support import FAC, parser_for, run
 
-FAC = "build/fac"
 REFERENCE = Path("tests/reference")
 
 TORCH_MODES = [
@@ -28,32 +24,16 @@ PEERS = {
     "default": [["fac_jax.py"], ["fac_jax.py", "--bf16"], *TORCH_MODES],
     "paper": [[*mode, "--repeats", "3"] for mode in TORCH_MODES],
 }
+SAME = {"default": ["--config=examples/plain.yaml"], "paper": []}  # what makes fac's update the reference's
 BUILDS = [[], ["precision=fp32"], ["isa=avx2"]]
 
 
-def output(command: list[str], **changes: str) -> str:
-    # Everyone gets the kernels that OpenBLAS would choose for itself.
-    environment = {key: value for key, value in os.environ.items() if not key.startswith("OPENBLAS_")}
-    return subprocess.run(
-        command, env=environment | changes, check=True, capture_output=True, text=True
-    ).stdout
-
-
-def time_fac(preset: str, settings: list[str]) -> float:
-    # With AVX2 layers go AVX2 products, as on a CPU that has no more.
-    kernels = {"OPENBLAS_CORETYPE": "Haswell"} if "isa=avx2" in settings else {}
-    report = output([FAC, "bench", "update", "--preset", preset, "--json", *settings], **kernels)
-    return float(json.loads(report)["ms_per_iteration"])
-
-
-def time_peer(preset: str, peer: list[str]) -> float:
-    report = output([sys.executable, str(REFERENCE / peer[0]), "--preset", preset, *peer[1:]])
-    return float(re.findall(r"([\d.]+) ms per iteration", report)[0])
-
-
 def compare(preset: str, rounds: int) -> None:
-    ours = {" ".join(["fac", *build]): partial(time_fac, preset, build) for build in BUILDS}
-    peers = {" ".join(peer): partial(time_peer, preset, peer) for peer in PEERS[preset]}
+    ours = {" ".join(["fac", *build]): partial(time_fac, preset, [*SAME[preset], *build]) for build in BUILDS}
+    peers = {
+        " ".join(peer): partial(time_peer, REFERENCE / peer[0], f"--preset={preset}", *peer[1:])
+        for peer in PEERS[preset]
+    }
     samples = [{name: time() for name, time in (ours | peers).items()} for _ in range(rounds)]
     times = {name: statistics.median(sample[name] for sample in samples) for name in samples[0]}
     best = min(times[name] for name in peers)
@@ -65,9 +45,7 @@ def run_overhead() -> float:
     """A whole cheetah-run's wall clock, over its iterations at the speed measured just before and after."""
     with tempfile.TemporaryDirectory() as folder:
         before = time_fac("default", [])
-        seconds = float(
-            json.loads(output([FAC, "train", "cheetah-run", "--out", folder, "--json"]))["seconds"]
-        )
+        seconds = float(json.loads(run(FAC, "train", "cheetah-run", "--out", folder, "--json"))["seconds"])
         iterations = int(json.loads(Path(folder, "metrics.jsonl").read_text().splitlines()[-1])["iterations"])
         return seconds / (iterations * (before + time_fac("default", [])) / 2e3)
 

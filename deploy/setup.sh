@@ -154,7 +154,7 @@ python)
     [[ $2 != test ]] || pip install --no-deps "dm-control==$(pinned dm-control)"
     ;;
 *)
-    say "usage: setup.sh build | setup.sh video | setup.sh sysroot | setup.sh python test|lint|bench"
+    say "usage: setup.sh build | setup.sh video | setup.sh sysroot | setup.sh python test|lint|bench|race"
     exit 2
     ;;
 esac

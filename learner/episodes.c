@@ -68,10 +68,10 @@ void episodes_keep(Episodes *e, State *state) {
 static void follow(Episodes *e, OpenEpisode *open, const Fac__Piece *piece) {
     for (size_t t = 0; t < piece->n_rewards; t++) {
         open->weight = e->gamma * open->weight + 1;
-        e->discounted += open->weight * piece->rewards[t];
+        if (!open->may_be_short) e->discounted += open->weight * piece->rewards[t];
         open->totals.reward += piece->rewards[t];
     }
-    e->steps += (double)piece->n_rewards;
+    if (!open->may_be_short) e->steps += (double)piece->n_rewards;
     open->totals.steps += (double)piece->n_rewards;
     for (size_t i = 0; i < piece->n_metrics; i++) open->totals.metrics[i] += piece->metrics[i];
     if (piece->end == FAC__PIECE__END__OPEN) return;

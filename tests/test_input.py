@@ -132,7 +132,7 @@ def test_a_settings_file_reads_the_same_however_it_was_saved(fac, text):
         ("task:\n  reward_scale: 2\n", "written 'task.option: value'"),
         ("[" * 100000, "given.yaml:1"),
         ("tau: 'open\n", "not valid YAML"),
-        ("format: 2\n", "this is format 2"),
+        ("format: 3\n", "this is format 3"),
     ],
     ids=range(9),
 )
@@ -163,7 +163,8 @@ def test_a_run_folder_of_format_1_opens(fac):
     kept, now = (
         yaml.safe_load((folder / "config.yaml").read_text()) for folder in (stored, fac.folder / "run")
     )
-    assert {key for key in kept if kept[key] != now[key]} == {"frames"}
+    assert {key for key in kept if kept[key] != now[key]} == {"format", "frames"}
+    assert now["dynamics"] == now["short_episodes"] == 0
 
 
 def test_the_benchmark(fac):

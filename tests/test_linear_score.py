@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.support.product import SMALL, contents
+from tests.support.product import ROOT, SMALL, contents
 
 
 def train(fac, task, out, *settings):
@@ -12,7 +12,13 @@ def train(fac, task, out, *settings):
 
 @pytest.mark.parametrize("terminal", [0, 1])
 def test_the_fit_finds_known_values_where_the_critic_has_not_yet(fac, terminal):
-    settings = ["gamma=0.9", f"task.terminal={terminal}", "encoder=separate"]
+    settings = [
+        "gamma=0.9",
+        f"task.terminal={terminal}",
+        "encoder=separate",
+        "--config",
+        ROOT / "examples/plain.yaml",
+    ]
     train(fac, "toy-clock", "run", "--frames", 2400, *settings)
     before = contents(fac.folder)
     [score] = fac.toy("asan").json("linear", "score", "run", "--samples", 5000, "--lambda", 0)

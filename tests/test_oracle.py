@@ -19,7 +19,9 @@ CASES = {
     "reference": Case.of("default"),
     "default": Case.of("default", **TUNED),
     "paper": Case.of("paper"),
-    "odd-default": Case.of("default", **ODD, **BEYOND, bins=23, saturation=0.1, value_low=-70.0, critic_only=2),
+    "odd-default": Case.of(
+        "default", **ODD, **BEYOND, bins=23, saturation=0.1, value_low=-70.0, critic_only=2
+    ),
     "odd-paper": Case.of("paper", **ODD, layers=2),
     "separate": Case.of("default", **ODD, layers=2, separate=True, cross=True, second_term=0.3, dynamics=0.5),
     "no-second-term": Case.of("default", **ODD, second_term=0.0),
@@ -77,8 +79,9 @@ def test_under_sanitizers(case, build, variant):
     follow(CASES[case], build | dict(variant=variant, threads=2))
 
 
-def test_bf16_is_as_near_the_untouched_reference_as_pytorchs_own_bf16():
-    oracle = Oracle(CASES["default"])
+@pytest.mark.parametrize("case", ["reference", "default"])
+def test_bf16_is_as_near_the_untouched_reference_as_pytorchs_own_bf16(case):
+    oracle = Oracle(CASES[case])
     ours, theirs = [], []
     with Driver(oracle, learning_rate=0, tau=0, **BF16) as driver:
         for _ in range(ITERATIONS):
@@ -96,7 +99,8 @@ def test_bf16_is_as_near_the_untouched_reference_as_pytorchs_own_bf16():
             oracle.step_actors()
     print("mean and worst:", *(f"{sum(e) / len(e):.3f} {max(e):.2f}" for e in (ours, theirs)))
     assert sum(ours) <= sum(theirs)
-    assert max(ours) <= 0.25
+    # With `default`, one tensor's gradient is once far off in both.
+    assert max(ours) <= (0.25 if case == "reference" else max(theirs))
 
 
 def test_the_terms_of_the_actors_gradient_are_measured_apart():
@@ -127,7 +131,9 @@ def test_adam_and_targets_on_given_gradients(build):
     with Driver(oracle, threads=2, **build) as driver:
         load(driver, oracle, batch)
         for iteration in range(ITERATIONS):
-            adam.param_groups[0]["lr"] = oracle.case.learning_rate / (1 + iteration / oracle.case.rate_decay) ** 0.5
+            adam.param_groups[0]["lr"] = (
+                oracle.case.learning_rate / (1 + iteration / oracle.case.rate_decay) ** 0.5
+            )
             driver.update()
             for name, gradient in driver.gradients().items():
                 trained[name].grad = gradient.reshape(trained[name].shape)

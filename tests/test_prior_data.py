@@ -231,7 +231,7 @@ def test_bad_demonstrations_are_named(fac, monkeypatch):
         ("toy-match action_repeat=3 --demos run", "recorded with action_repeat=1, and this run has 3"),
         (
             "toy-match probes=4 bins=9 --init run",
-            "have probes=8 bins=64, but this run's have probes=4 bins=9",
+            "have probes=8 bins=128, but this run's have probes=4 bins=9",
         ),
         ("toy-match --demos nothing", "Minari has no local dataset of that name"),
         ("toy-match --demos run/policy.safetensors", "neither a run's folder nor a Minari dataset"),

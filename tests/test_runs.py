@@ -106,7 +106,7 @@ def test_many_streams(fac):
 
 
 def test_the_folder_and_its_metrics(fac):
-    summary = fac.json("train", "cartpole-swingup", "--frames", "60k", *SMALL)
+    summary = fac.json("train", "cartpole-swingup", "--frames", "60k", *SMALL, "short_episodes=0")
     run = summary["out"]
     assert re.fullmatch(r"runs/cartpole-swingup-[-\d]+", run)
     names = """best.safetensors checkpoints config.yaml events experience learner.key lock metrics.jsonl

@@ -118,8 +118,8 @@ def test_settings_and_the_export(fac):
     mine.write_bytes("gamma: 0.8\r\neval_every: 7e0\r\n".encode("utf-8-sig"))
     fac("train", EXAMPLE / "task.yaml", "--config", mine, "--frames", 1, "gamma=0.7", "--out", "run")
     settings = yaml.safe_load((fac.folder / "run/config.yaml").read_text())
-    keys = ("gamma", "eval_every", "warmup_frames", "action_repeat", "members")
-    assert [settings[key] for key in keys] == [0.7, 7, 3000, 1, 2]
+    keys = ("gamma", "eval_every", "warmup_frames", "action_repeat", "members", "short_episodes")
+    assert [settings[key] for key in keys] == [0.7, 7, 3000, 1, 2, 0]
 
     fac("export", "run", "--out", "pup.onnx")
     fac("export", "run", "--out", "pup.c")

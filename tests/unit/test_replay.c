@@ -141,8 +141,9 @@ TEST(each_observation_is_stored_once) {
 
 // In one long episode the observation is the step's number.
 TEST(recency_weighs_the_newest_steps) {
-    const char *assignments[] = {"task=toy-clock action_repeat=1 task.length=1e6 replay_size=2000 recency=1",
-                                 "task=toy-clock action_repeat=1 task.length=1e6 replay_size=2000 recency=3"};
+    const char *assignments[] = {
+        "task=toy-clock action_repeat=1 task.length=1e6 short_episodes=0 replay_size=2000 recency=1",
+        "task=toy-clock action_repeat=1 task.length=1e6 short_episodes=0 replay_size=2000 recency=3"};
     for (int i = 0; i < COUNT(assignments); i++) {
         Store *store = store_new(assignments[i]);
         for (int round = 0; round < 5; round++)

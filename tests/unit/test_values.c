@@ -43,16 +43,17 @@ static double learnt_value(const char *assignments) {
 
 #define CLOCK                                                                                                \
     "task=toy-clock action_repeat=1 batch=64 actor_hidden=16 critic_hidden=32 sa_code=16 "                   \
-    "probes=8 tau=0.3 "
+    "probes=8 "
+#define SCALAR "bins=1 learning_rate=0.01 rate_decay=0 tau=0.3"
 
 TEST(a_time_limit_is_not_a_terminal_state) {
     assert_near(learnt_value(CLOCK), 100, 1);
-    assert_near(learnt_value(CLOCK "bins=1 learning_rate=0.01"), 100, 5);
+    assert_near(learnt_value(CLOCK SCALAR), 100, 5);
 }
 
 TEST(a_terminal_state_ends_the_value) {
     assert_near(learnt_value(CLOCK "task.terminal=1"), 18.2, 0.5);
-    assert_near(learnt_value(CLOCK "task.terminal=1 bins=1 learning_rate=0.01"), 18.2, 0.5);
+    assert_near(learnt_value(CLOCK "task.terminal=1 " SCALAR), 18.2, 0.5);
 }
 
 // One stream's rewards, as one round.

@@ -1,0 +1,12 @@
+# `default` without its dynamics loss, optimism, decay and varied noise: fac train TASK --config plain.yaml
+batch: 256
+sa_code: 64
+bins: 64
+learning_rate: 0.001
+rate_decay: 0
+optimism: 0
+dynamics: 0
+target_noise: 0.1
+noise: 0.3
+noise_variety: 0
+short_episodes: 0
