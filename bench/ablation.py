@@ -39,7 +39,7 @@ def main() -> None:
     Trials.add_options(parser, range(41, 51))
     parser.add_argument("--tasks", nargs="+", default=["cheetah-run", "hopper-hop"])
     parser.add_argument("--frames", type=int, default=500_000)
-    args = parser.parse_intermixed_args()
+    args = parser.parse_args()
     measures: list[Callable[[Curve], float]] = [
         lambda curve: at(curve, args.frames)[2],
         lambda curve: statistics.mean(p[2] for p in curve[1:] if p <= at(curve, args.frames)),

@@ -1,6 +1,6 @@
 """Frames that a task takes to reach a return, with demonstrations and without.
 
-    python -m bench.demos DATASET [--seeds 1 2 3] [--each-core] [key=value ...]
+    python -m bench.demos [--seeds 1 2 3] [--each-core] [--] DATASET [key=value ...]
 
 Each run is stopped at its first evaluation that reaches the return. It is kept in --results, and is not made
 again.
@@ -20,7 +20,7 @@ def main() -> None:
     Trials.add_options(parser, range(41, 46))
     parser.add_argument("--task", default="hopper-hop")
     parser.add_argument("--target", type=float, default=150)
-    args = parser.parse_intermixed_args()
+    args = parser.parse_args()
 
     kinds = {"none": ("eval_every=20k",), "demos": ("eval_every=20k", f"demos={args.dataset}")}
     rows = [

@@ -18,7 +18,7 @@ def main() -> None:
     parser = parser_for(__doc__)
     Trials.add_options(parser, [41, 42, 43])
     parser.add_argument("--tasks", nargs="+", choices=MARKS, default=list(MARKS))
-    args = parser.parse_intermixed_args()
+    args = parser.parse_args()
 
     rows = [
         [Trial(f"gym:{task}", seed, FRAMES, mark=MARKS[task]) for seed in args.seeds] for task in args.tasks

@@ -86,7 +86,7 @@ def main() -> None:
     Trials.add_options(parser, [41, 42, 43], each_core=False)
     parser.add_argument("--tasks", nargs="+", choices=RACES, default=list(RACES))
     parser.add_argument("--peers", nargs="*", choices=ENTRANTS, help="default: each trainer's fastest")
-    args = parser.parse_intermixed_args()
+    args = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     trials = Trials(args)
 

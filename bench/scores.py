@@ -38,7 +38,7 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=500_000)
     parser.add_argument("--then", type=int, default=0, help="go on to this frame, and compare with the best")
     parser.add_argument("--published", nargs="+", type=Path, default=[], help="folders of others' TASK.csv")
-    args = parser.parse_intermixed_args()
+    args = parser.parse_args()
     given = dict(setting.partition("=")[::2] for setting in args.settings)
     scale, offset = float(given.get("task.reward_scale", 1)), float(given.get("task.reward_offset", 0))
 

@@ -44,10 +44,14 @@ def compare(preset: str, rounds: int) -> None:
 def run_overhead() -> float:
     """A whole cheetah-run's wall clock, over its iterations at the speed measured just before and after."""
     with tempfile.TemporaryDirectory() as folder:
-        before = time_fac("default", [])
-        seconds = float(json.loads(run(FAC, "train", "cheetah-run", "--out", folder, "--json"))["seconds"])
+        before = time_fac("default", SAME["default"])
+        seconds = float(
+            json.loads(run(FAC, "train", "cheetah-run", "--out", folder, "--json", *SAME["default"]))[
+                "seconds"
+            ]
+        )
         iterations = int(json.loads(Path(folder, "metrics.jsonl").read_text().splitlines()[-1])["iterations"])
-        return seconds / (iterations * (before + time_fac("default", [])) / 2e3)
+        return seconds / (iterations * (before + time_fac("default", SAME["default"])) / 2e3)
 
 
 def main() -> None:

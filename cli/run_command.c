@@ -31,8 +31,7 @@ bool run_command_task(Config *config, const char *name, bool has_actors, Error *
     TaskSpec *task = &config->task;
     if (task_kind(task->name) != TASK_BUILT_IN && !config_set_default(config, "action_repeat", "1", error))
         return false;
-    // A task file says itself when an episode has gone wrong, and its pushes and commands take seconds to
-    // come.
+    // A task file ends its own failed episodes, and its pushes and commands take seconds to come.
     if (task_kind(task->name) == TASK_FILE && !config_set_default(config, "short_episodes", "0", error))
         return false;
     if (task_kind(task->name) == TASK_FILE && !task->bundle) {

@@ -33,10 +33,9 @@ typedef struct {
     PolicyLayer log_deviation; // beside the last layer, with its shape; clamped, and then exponentiated
     double noise;
     double noise_correlation; // the draws' AR(1) coefficient
-    double
-        noise_variety;   // an episode multiplies the draws, and 1 - that coefficient, each by 2^±this at most
-    float *mean, *scale; // the first layer's input is (observation - mean) * scale
-    float *values;       // one buffer, of which all the arrays above are parts
+    double noise_variety;     // in doublings: how far an episode varies the draws, and 1 - that
+    float *mean, *scale;      // the first layer's input is (observation - mean) * scale
+    float *values;            // one buffer, of which all the arrays above are parts
     size_t value_count;
 } Policy;
 

@@ -321,7 +321,7 @@ def test_a_run_from_before_checkpoints_is_left_alone(fac):
     assert contents(fac.folder / "run") == before
 
 
-@pytest.mark.parametrize("stored", ["2", "2-demos"])
+@pytest.mark.parametrize("stored", ["2", "2-demos", "3"])
 def test_a_stored_run_of_each_format_resumes(fac, stored):
     shutil.copytree(ROOT / "tests/formats" / stored, fac.folder / "run")
     before = fac.metrics("run")

@@ -1,8 +1,4 @@
-"""The peers' settings. docs/race.md tells how the finalists were chosen.
-
-Their usual settings make an update for every step, which suits a count of frames and not a clock. So most of
-these take what helps fac: several steps for an update, smaller networks, a higher rate, three-step returns.
-"""
+"""The peers' settings. docs/race.md gives the reasons, and how the finalists were chosen."""
 
 from typing import Any
 

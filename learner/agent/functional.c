@@ -33,7 +33,7 @@ static void report(Agent *agent, AgentReport *out) {
                       .clipped_low = critic[STAT_CLIPPED_LOW],
                       .clipped_high = critic[STAT_CLIPPED_HIGH]};
     while (out->metrics[out->count].name) out->count++;
-    out->count -= e->config.dynamics == 0;
+    out->count -= e->config.dynamics == 0; // the last one
 }
 
 static void destroy(Agent *agent) {

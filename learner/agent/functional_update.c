@@ -110,8 +110,7 @@ static void update_critics(const Functional *f, Team *team, int update) {
                          .scale = f->base.data.value_scale,
                          .stats = team_members(team, f->base.stats)};
 
-    // Beyond the paper: a reward says one number about what an action did, and the next observation says
-    // many.
+    // Beyond the paper: the next observation tells far more than the reward of what an action did.
     if (tensor_present(f->base.changes)) {
         const Tensor predicted =
             critic_net_predict(work, &critic, &f->critic, team_members(team, f->critics.value));
