@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from bench.ledger import Ledger
 from bench.peers.entrants import ENTRANTS, FINALISTS
 from bench.support import parser_for, run
-from bench.trials import Curve, Trial, Trials
+from bench.trials import Curve, Trial, Trials, frames_to
 
 PATIENCE = 20
 
@@ -63,13 +63,9 @@ def run_fac(trials: Trials, race: Race, seed: int) -> Curve:
     return trials.curve(Trial(race.task, seed, scout[-1][0], ("eval_every=1e12",), race.mark))
 
 
-def seconds_to(curve: Curve, mark: float) -> float:
-    return next((seconds for _, seconds, score in curve if score >= mark), math.inf)
-
-
 def row(race: Race, curves: list[Curve], ours: float) -> str:
     """A run that was stopped counts with the time that it had, so the mean is then a lower bound."""
-    stopped = [seconds_to(curve, race.mark) == math.inf for curve in curves]
+    stopped = [frames_to(curve, race.mark) == math.inf for curve in curves]
     each = [
         f"stopped at {curve[-1][1]:.0f} ({max(point[2] for point in curve):.0f})"
         if late
