@@ -55,7 +55,7 @@ test: video .deps/test.done
 test-long: all .deps/test.done
 	$(VENV)/python -m pytest --capture=no tests/long $(ARGS)
 
-C_FILES = $(shell find . -name '*.[ch]' -not -path './.deps/*' -not -path './build/*' -not -path './runs/*')
+C_FILES = $(shell find . \( -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' \) -not -path './.*' -not -path './build/*' -not -path './runs/*')
 
 lint: all .deps/lint.done .deps/test.done
 	@$(VENV)/clang-format --dry-run --Werror $(C_FILES)

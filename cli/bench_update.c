@@ -28,7 +28,7 @@ const Command bench_update_command = {
     .name = "bench update",
     .summary = "Time the update, sampling included, on made-up data",
     .example = "fac bench update --preset paper precision=fp32",
-    .options = {{"preset", "NAME", "default, paper, rlpd or sac", true},
+    .options = {{"preset", "NAME", "as for `fac train`", true},
                 {"config", "FILE", "settings in YAML", false},
                 {"device", "DEVICE", "the same as device=DEVICE", true},
                 {"seconds", "S", "about how long to measure (default: 2)", false},

@@ -62,6 +62,9 @@ static const struct {
     {"rlpd", "actor_value", "mean"},
     {"rlpd", "target_entropy", "-0.5"},
     {"sac", "steps_per_iteration", "1"},
+    {"throughput", "envs", "64"},
+    {"throughput", "batch", "512"},
+    {"throughput", "steps_per_iteration", "20"},
 };
 
 const Setting *setting_find(const char *name) {

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define PRESET_CHOICES "default|paper|rlpd|sac"
+#define PRESET_CHOICES "default|paper|rlpd|sac|throughput"
 
 // The values of the choices, in settings.def's order.
 enum { ALGORITHM_FUNCTIONAL, ALGORITHM_SOFT };
@@ -15,7 +15,7 @@ enum { PAIRING_SHARE, PAIRING_CROSS };
 enum { BOOTSTRAP_OWN, BOOTSTRAP_MEAN };
 enum { ACTOR_VALUE_LEAST, ACTOR_VALUE_MEAN };
 enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA };
-enum { PRECISION_AUTO, PRECISION_FP32, PRECISION_BF16 };
+enum { PRECISION_AUTO, PRECISION_FP32, PRECISION_BF16, PRECISION_TF32 };
 enum { ISA_AUTO, ISA_PORTABLE, ISA_AVX2, ISA_AVX512 };
 
 enum {

@@ -1,15 +1,17 @@
 #pragma once
 
+#include "common/anywhere.h"
+
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-static inline int64_t min_of(int64_t a, int64_t b) {
+ANYWHERE int64_t min_of(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
 
-static inline int64_t max_of(int64_t a, int64_t b) {
+ANYWHERE int64_t max_of(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 

@@ -11,6 +11,10 @@ PKG_CONFIG := PKG_CONFIG_PATH=.deps/lib/pkgconfig:.deps/env/lib/pkgconfig \
 PACKAGES := mujoco openblas dnnl libzmq libprotobuf-c jansson yaml-0.1 libxxhash libisal
 # A module is a folder that becomes lib/fac/NAME.so, and is loaded by the commands that need its libraries.
 MODULES := $(wildcard report/cairo export/hdf5 python/binding)
+# The GPU's module is built where there is nvcc. NVCC= leaves it out.
+NVCC ?= $(shell command -v nvcc || command -v /usr/local/cuda/bin/nvcc)
+CUDA_ARCHS ?= 80 90
+NVIDIA := learner/compute/cuda/nvidia
 PACKAGES_cairo := cairo-ft
 PACKAGES_hdf5 := hdf5
 
@@ -45,7 +49,7 @@ ISA_avx2 := -mavx2 -mfma
 KERNELS := $(wildcard learner/compute/cpu/kernels/*.c)
 MODULE_SOURCES := $(wildcard $(MODULES:%=%/*.c))
 FOLDERS := $(wildcard actor common export learner proto report)
-SOURCES := $(filter-out $(KERNELS) $(MODULE_SOURCES),$(shell find $(FOLDERS) -name '*.c' | sort))
+SOURCES := $(filter-out $(KERNELS) $(MODULE_SOURCES) $(NVIDIA)/%,$(shell find $(FOLDERS) -name '*.c' | sort))
 MESSAGES := $(patsubst proto/%.proto,$(GENERATED)/%.pb-c.c,$(wildcard proto/*.proto))
 CLI := $(shell find cli -name '*.c' | sort)
 TEST_SOURCES := $(wildcard tests/*/*.c bench/*.c)
@@ -96,6 +100,30 @@ $(OUT)/lib/fac/$(notdir $(1)).so: $(call objects,$(wildcard $(1)/*.c)) $(OUT)/li
 endef
 $(foreach module,$(MODULES),$(eval $(call module_rule,$(module))))
 
+ifneq ($(and $(NVCC),$(filter release dist,$(VARIANT))),)
+# nvcc knows where the toolkit's headers and libraries are.
+NVCC_SAYS := $(subst ",,$(shell $(NVCC) --dryrun -c $(NVIDIA)/launch.cu 2>&1 | grep -E '^.. (INCLUDES|LIBRARIES)='))
+CUDA_HEADERS := $(patsubst -I%,-isystem %,$(filter -I%,$(subst =, ,$(NVCC_SAYS))))
+CUDA_FOLDERS := $(filter-out %/stubs,$(filter -L%,$(NVCC_SAYS)))
+NVIDIA_SOURCES := $(wildcard $(NVIDIA)/*.c)
+product: $(OUT)/lib/fac/cuda.so
+
+$(call objects,$(NVIDIA_SOURCES)): LANGUAGE += $(CUDA_HEADERS)
+
+# The newest architecture's PTX serves all later GPUs. The host's part needs no C++ library.
+build/obj/launch.o: $(NVIDIA)/launch.cu deploy/build.mk
+	mkdir -p $(@D)
+	$(NVCC) -I. -O2 --Werror all-warnings -MMD -MP -c $< -o $@ $(NVCCFLAGS) \
+		$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+		-gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS)) \
+		-Xcompiler -fPIC,-fno-exceptions,-fno-threadsafe-statics,-Wall,-Wextra,-Werror
+
+$(OUT)/lib/fac/cuda.so: $(call objects,$(NVIDIA_SOURCES)) build/obj/launch.o $(OUT)/libfac.a
+	mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread $^ $(CUDA_FOLDERS) $(CUDA_FOLDERS:-L%=-Wl,-rpath,%) \
+		-lcudart_static -lcublasLt -ldl -lrt -Wl,-Bsymbolic -Wl,--no-undefined -o $@
+endif
+
 $(OUT)/libfac.a: $(call objects,$(SOURCES) $(MESSAGES)) \
 		$(foreach isa,$(ISAS),$(KERNELS:%.c=$(OUT)/obj/%.$(isa).o))
 	rm -f $@
@@ -129,6 +157,19 @@ $(OUT)/bin/test_%: $(call objects,tests/unit/test_%.c tests/support/unit.c tests
 $(OUT)/bin/fac-toy: $(call objects,$(CLI) tests/support/toy_tasks.c) $(OUT)/libfac.a | $(OUT)/bin/fac
 	$(LINK)
 
+# These three have a simulated GPU in place of the real one.
+SIMULATED := $(call objects,tests/support/simulated_gpu.c tests/support/simulated_block.c)
+ifeq ($(VARIANT),release)
+tests: $(addprefix build/simulated/bin/,fac-toy agent-driver test_ops)
+endif
+build/simulated/bin/fac-toy: $(call objects,$(CLI) tests/support/toy_tasks.c)
+build/simulated/bin/agent-driver: $(call objects,tests/support/agent_driver.c)
+build/simulated/bin/test_ops: $(call objects,tests/unit/test_ops.c tests/support/unit.c tests/support/toy_tasks.c)
+build/simulated/bin/test_ops: LIBRARIES += $(shell $(PKG_CONFIG) --libs cmocka)
+build/simulated/bin/%: $(SIMULATED) $(OUT)/libfac.a
+	mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $(filter %.o,$^) $(filter %.a,$^) $(LIBRARIES) -o $@
+
 $(OUT)/bin/%-driver: $(call objects,tests/support/%_driver.c) $(OUT)/libfac.a | $(OUT)/bin/fac
 	$(LINK)
 
@@ -144,10 +185,10 @@ build/lib/disk-faults.so: tests/support/disk_faults.c deploy/build.mk
 	$(CC) $(LANGUAGE) $(CFLAGS) -fPIC -shared $< -o $@
 
 TIDY := .deps/venv/bin/clang-tidy --quiet
-tidy: $(addprefix tidy/,$(SOURCES) $(MODULE_SOURCES) $(CLI) $(TEST_SOURCES) $(wildcard examples/*/*.c)) $(addprefix tidy-kernel/,$(KERNELS))
+tidy: $(addprefix tidy/,$(SOURCES) $(MODULE_SOURCES) $(NVIDIA_SOURCES) $(CLI) $(TEST_SOURCES) $(wildcard examples/*/*.c)) $(addprefix tidy-kernel/,$(KERNELS))
 
 tidy/%: $(MESSAGES)
-	$(TIDY) $* -- $(LANGUAGE) -Iinclude
+	$(TIDY) $* -- $(LANGUAGE) -Iinclude $(CUDA_HEADERS)
 
 tidy-kernel/%:
 	$(foreach isa,$(ISAS),$(TIDY) $* -- $(LANGUAGE) -DISA_NAME=$(isa) $(ISA_$(isa)) &&) true

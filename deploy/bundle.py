@@ -72,7 +72,7 @@ def main(build: Path, tree: Path) -> None:
     copy_manual(ROOT, tree / "share/doc/fac")
 
     own = [tree / "bin/fac", *tree.glob("lib/**/*.so")]
-    bundled = libraries(own)
+    bundled = libraries([path for path in own if path.name != "cuda.so"])  # cuBLASLt is the user's own
     for name, path in bundled.items():
         copy(path, tree / "lib/fac/deps" / name)
     copy_licences(list(bundled.values()), tree / "share/fac/licenses")

@@ -35,9 +35,9 @@ static void fill(Experience *experience, const Description *task, int streams) {
     free(values);
 }
 
-static bool measure(Agent *agent, double seconds, BenchmarkResult *result, Error *error) {
+static bool measure(Agent *agent, Compute *compute, double seconds, BenchmarkResult *result, Error *error) {
     // The first iteration generates the kernels.
-    if (!agent->update(agent, result->iterations++, error)) return false;
+    if (!agent->update(agent, result->iterations++, error) || !compute->finish(compute, error)) return false;
     double times[MAX_BLOCKS];
     size_t blocks = 0;
     for (const double end = system_seconds() + seconds;
@@ -47,6 +47,7 @@ static bool measure(Agent *agent, double seconds, BenchmarkResult *result, Error
         do {
             if (!agent->update(agent, result->iterations++, error)) return false;
         } while (system_seconds() < began + BLOCK_SECONDS);
+        if (!compute->finish(compute, error)) return false;
         times[blocks++] = (system_seconds() - began) / (double)(result->iterations - first);
     }
     qsort(times, blocks, sizeof *times, doubles_ascending);
@@ -68,7 +69,7 @@ bool benchmark_update(const Config *config, BenchmarkOptions options, BenchmarkR
         snprintf(result->device, sizeof result->device, "%s", compute->summary);
         fill(experience, &task, (int)chosen.envs);
     }
-    const bool ok = agent && measure(agent, options.seconds, result, error);
+    const bool ok = agent && measure(agent, compute, options.seconds, result, error);
     agent_destroy(&agent);
     experience_destroy(&experience);
     compute_destroy(&compute);

@@ -6,7 +6,7 @@
 typedef struct {
     double ms_per_iteration; // the median over blocks of iterations
     int64_t iterations;
-    char device[64];
+    char device[96];
 } BenchmarkResult;
 
 typedef struct {

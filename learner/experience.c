@@ -53,6 +53,7 @@ void experience_recall(Experience *e, const Round *round) {
     for (int s = 0; s < round->streams; s++)
         for (size_t p = 0; p < round->segments[s]->n_pieces; p++)
             replay_add(e->replay, s, round->segments[s]->pieces[p]);
+    replay_commit(e->replay);
 }
 
 static void normalise_by(Experience *e, const Fac__Segment *segment) {
@@ -66,6 +67,7 @@ bool experience_hold_demos(Experience *e, Demos *demos, const Description *task,
     if (!e->demos) return false;
     const Fac__Segment *episodes = demos_episodes(demos);
     for (size_t p = 0; p < episodes->n_pieces; p++) replay_add(e->demos, 0, episodes->pieces[p]);
+    replay_commit(e->demos);
     e->data.demos = replay_view(e->demos);
     e->data.demos.mean = e->data.replay.mean;
     e->data.demos.scale = e->data.replay.scale;

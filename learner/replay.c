@@ -5,13 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { STAGED_FLOATS = 2 * (MAX_OBSERVATIONS + MAX_ACTIONS) };
+
 struct Replay {
     Compute *compute;
     ReplayView view;
     float *rows;
     int64_t *device_written;
     int64_t *written;
-    float *row; // on its way to the device
+    float staged[STAGED_FLOATS]; // rows on their way to the device
     size_t row_size;
 };
 
@@ -25,12 +27,11 @@ Replay *replay_new(Compute *compute, const Description *task, int streams, int64
     if (!memory) return NULL;
 
     Replay *replay = memory_new(1, sizeof *replay);
-    *replay = (Replay){.compute = compute,
-                       .rows = (float *)(memory + counter_bytes),
-                       .device_written = (int64_t *)memory,
-                       .written = memory_new((size_t)streams, sizeof(int64_t)),
-                       .row = memory_new(row_size, sizeof(float)),
-                       .row_size = row_size};
+    replay->compute = compute;
+    replay->rows = (float *)(memory + counter_bytes);
+    replay->device_written = (int64_t *)memory;
+    replay->written = memory_new((size_t)streams, sizeof(int64_t));
+    replay->row_size = row_size;
     replay->view = (ReplayView){.rows = replay->rows,
                                 .written = replay->device_written,
                                 .capacity = capacity,
@@ -43,36 +44,46 @@ Replay *replay_new(Compute *compute, const Description *task, int streams, int64
 void replay_destroy(Replay **replay) {
     if (!*replay) return;
     free((*replay)->written);
-    free((*replay)->row);
     free(*replay);
     *replay = NULL;
 }
 
-void replay_add(Replay *replay, int stream, const Fac__Piece *piece) {
-    const size_t steps = piece->n_rewards;
+// The piece's observation number `t`, and what followed it.
+static void fill_row(const Replay *replay, float *row, const Fac__Piece *piece, size_t t) {
     const size_t observations = (size_t)replay->view.observations;
     const size_t actions = (size_t)replay->view.actions;
-    if (steps == 0) return;
+    memcpy(row, piece->observations + t * observations, observations * sizeof(float));
+    memset(row + observations, 0, (actions + 2) * sizeof(float));
+    if (t == piece->n_rewards) return;
+    const bool terminal = t + 1 == piece->n_rewards && piece->end == FAC__PIECE__END__TERMINATED;
+    memcpy(row + observations, piece->actions + t * actions, actions * sizeof(float));
+    row[observations + actions] = piece->rewards[t];
+    row[observations + actions + 1] = terminal ? ROW_TERMINAL_STEP : ROW_STEP;
+}
+
+void replay_add(Replay *replay, int stream, const Fac__Piece *piece) {
+    const int64_t capacity = replay->view.capacity;
+    if (piece->n_rewards == 0) return;
 
     // An open episode's newest row already holds this piece's first observation, and now gets its action.
     // There is none if replay is being rebuilt from the middle of an episode.
     int64_t *written = &replay->written[stream];
     if (piece->first_step > 0 && *written > 0) --*written;
-    float *row = replay->row;
-    for (size_t t = 0; t <= steps; t++) {
-        memcpy(row, piece->observations + t * observations, observations * sizeof(float));
-        memset(row + observations, 0, (actions + 2) * sizeof(float));
-        if (t < steps) {
-            const bool terminal = t + 1 == steps && piece->end == FAC__PIECE__END__TERMINATED;
-            memcpy(row + observations, piece->actions + t * actions, actions * sizeof(float));
-            row[observations + actions] = piece->rewards[t];
-            row[observations + actions + 1] = terminal ? ROW_TERMINAL_STEP : ROW_STEP;
-        }
-        const int64_t slot = stream * replay->view.capacity + (*written)++ % replay->view.capacity;
-        replay->compute->upload(replay->compute, replay->rows + (size_t)slot * replay->row_size, row,
-                                replay->row_size * sizeof(float));
+    for (size_t t = 0; t <= piece->n_rewards;) {
+        const int64_t slot = *written % capacity;
+        const int64_t room = min_of(capacity - slot, (int64_t)(STAGED_FLOATS / replay->row_size));
+        const size_t rows = (size_t)min_of(room, (int64_t)(piece->n_rewards + 1 - t));
+        for (size_t r = 0; r < rows; r++) fill_row(replay, replay->staged + r * replay->row_size, piece, t++);
+        replay->compute->upload(replay->compute,
+                                replay->rows + (size_t)(stream * capacity + slot) * replay->row_size,
+                                replay->staged, rows * replay->row_size * sizeof(float));
+        *written += (int64_t)rows;
     }
-    replay->compute->upload(replay->compute, replay->device_written + stream, written, sizeof *written);
+}
+
+void replay_commit(Replay *replay) {
+    replay->compute->upload(replay->compute, replay->device_written, replay->written,
+                            (size_t)replay->view.streams * sizeof *replay->written);
 }
 
 ReplayView replay_view(const Replay *replay) {

@@ -14,6 +14,8 @@ void replay_destroy(Replay **replay);
 
 // The piece continues its stream.
 void replay_add(Replay *replay, int stream, const Fac__Piece *piece);
+// Call it after adding, and before the next sample.
+void replay_commit(Replay *replay);
 
 // With no normaliser yet. It can be sampled once every stream has a step.
 ReplayView replay_view(const Replay *replay);

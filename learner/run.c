@@ -58,6 +58,14 @@ static void write_checkpoint(Run *run, State *state) {
     run->with.progress->checkpoint_frames = plan_frames(run->with.plan, run->at.version);
 }
 
+// While the trainer is not running.
+static bool save(Run *run, Error *error) {
+    State *state = training_save(run->training, error);
+    if (!state) return false;
+    write_checkpoint(run, state);
+    return true;
+}
+
 static void take_version(Run *run, Version version) {
     Progress *progress = run->with.progress;
     run->at.version = version.number;
@@ -85,10 +93,11 @@ static bool begin(Run *run, Error *error) {
     const bool primed = prior_open_donor(&donor, run->with.config, &run->at.task, error) &&
                         training_prime(run->training, donor.state, run->demos, error);
     checkpoint_clear(&donor);
-    if (!primed) return false;
+    Version first;
+    if (!primed || !training_version(run->training, &first, error)) return false;
     run->at.id = (int64_t)(system_random() >> 11); // exact in any reader of JSON
     evaluations_open(scheduler_evaluations(run->scheduler), 0);
-    take_version(run, training_first_version(run->training));
+    take_version(run, first);
     const Bytes policy = broadcast_encode(run->broadcast, 0, 0);
     free(policy.data);
     return policy.size <= MAX_POLICY_BYTES ||
@@ -156,7 +165,7 @@ bool run_start(Run *run, Error *error) {
     run->with.progress->started = system_seconds() - start.seconds;
     run->next_checkpoint = system_seconds() + run->with.config->checkpoint_every;
     if (run->is_new) {
-        write_checkpoint(run, training_save(run->training));
+        if (!save(run, error)) return false;
         records_save_newest(run->records);
     }
     run->trainer = trainer_new(run->training, error);
@@ -254,10 +263,11 @@ bool run_pause(Run *run) {
 
 bool run_close(Run *run, Error *error) {
     if (!run->trainer) return true;
+    bool saved = true;
     if (trainer_pause(run->trainer) == TRAINER_IDLE && take_versions(run, error)) {
-        if (run->unsaved) write_checkpoint(run, training_save(run->training));
+        saved = !run->unsaved || save(run, error);
         if (!run_finished(run)) records_save_newest(run->records);
     }
     records_flush(run->records, true);
-    return folder_check(run->with.folder, true, error);
+    return folder_check(run->with.folder, true, error) && saved;
 }

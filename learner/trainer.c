@@ -41,9 +41,12 @@ static void *train(void *context) {
         Slot *slot = &t->slots[t->trained % QUEUE];
         t->busy = true;
         pthread_mutex_unlock(&t->lock);
-        const bool ok = training_consume(t->training, slot->round, system_seconds() - idle_since, &t->stop,
-                                         &slot->version, &t->error);
-        if (ok && atomic_exchange(&t->wants_state, false)) slot->version.state = training_save(t->training);
+        bool ok = training_consume(t->training, slot->round, system_seconds() - idle_since, &t->stop,
+                                   &slot->version, &t->error);
+        if (ok && atomic_exchange(&t->wants_state, false)) {
+            slot->version.state = training_save(t->training, &t->error);
+            ok = slot->version.state != NULL;
+        }
         pthread_mutex_lock(&t->lock);
         t->busy = false;
         t->trained += ok;

@@ -64,9 +64,10 @@ static void keep(Training *t, State *state) {
     }
 }
 
-State *training_save(Training *training) {
+State *training_save(Training *training, Error *error) {
     State *state = state_new();
     keep(training, state);
+    if (!training->compute->finish(training->compute, error)) state_destroy(&state);
     return state;
 }
 
@@ -128,21 +129,6 @@ static json_t *take_line(Training *t) {
     return line;
 }
 
-static Version current_version(Training *t) {
-    Version version = {.number = t->version};
-    if (plan_logs(t->plan, t->version)) version.line = take_line(t);
-    if (plan_publishes(t->plan, t->version)) {
-        Policy *policy = t->agent->publish(t->agent);
-        normaliser_read(&t->experience->normaliser, policy->layers[0].inputs, policy->mean, policy->scale);
-        version.policy = policy;
-    }
-    return version;
-}
-
-Version training_first_version(Training *training) {
-    return current_version(training);
-}
-
 static bool diverged(const Training *t, const char *what, Error *error) {
     return fail(error,
                 "training diverged by frame %" PRId64
@@ -151,9 +137,23 @@ static bool diverged(const Training *t, const char *what, Error *error) {
                 plan_frames(t->plan, t->version), what);
 }
 
+bool training_version(Training *t, Version *version, Error *error) {
+    *version = (Version){.number = t->version};
+    if (plan_logs(t->plan, t->version)) version->line = take_line(t);
+    if (!plan_publishes(t->plan, t->version)) return true;
+    Policy *policy = version->policy = t->agent->publish(t->agent);
+    normaliser_read(&t->experience->normaliser, policy->layers[0].inputs, policy->mean, policy->scale);
+    const bool ok =
+        t->compute->finish(t->compute, error) &&
+        (all_finite(policy->values, policy->value_count) || diverged(t, "a weight of the policy", error));
+    if (!ok) version_clear(version);
+    return ok;
+}
+
 static bool take_report(Training *t, int64_t iterations, Error *error) {
     AgentReport report;
     t->agent->report(t->agent, &report);
+    if (!t->compute->finish(t->compute, error)) return false;
     t->summed_iterations += iterations;
     for (int i = 0; i < report.count; i++) {
         if (!isfinite(report.metrics[i].value)) return diverged(t, report.metrics[i].name, error);
@@ -177,14 +177,12 @@ bool training_consume(Training *t, const Round *round, double waited, const atom
         if (*stop) return fail(error, "stopped");
         if (!t->agent->update(t->agent, iteration, error)) return false;
     }
+    if (end > first && !take_report(t, end - first, error)) return false;
     const double took = end > first ? system_seconds() - began : 0;
     t->update_seconds += took;
-    if (end > first && !take_report(t, end - first, error)) return false;
 
-    *version = current_version(t);
+    if (!training_version(t, version, error)) return false;
     version->update_seconds = took;
     version->wait_seconds = waited;
-    if (!version->policy || all_finite(version->policy->values, version->policy->value_count)) return true;
-    version_clear(version);
-    return diverged(t, "a weight of the policy", error);
+    return true;
 }

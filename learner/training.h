@@ -25,8 +25,8 @@ void training_destroy(Training **training);
 // For questions about what it has learnt.
 Agent *training_agent(const Training *training);
 
-// A new State with all of the training but replay.
-State *training_save(Training *training);
+// A new State with all of the training but replay; or NULL, if the device has failed.
+State *training_save(Training *training, Error *error);
 // Brings a new training to a checkpoint that was found, and rebuilds replay from the log.
 bool training_restore(Training *training, const Checkpoint *checkpoint, JournalOf journal, Error *error);
 
@@ -34,8 +34,8 @@ bool training_restore(Training *training, const Checkpoint *checkpoint, JournalO
 // and values. Either may be NULL.
 bool training_prime(Training *training, State *donor, Demos *demos, Error *error);
 
-// Version 0, before any round.
-Version training_first_version(Training *training);
+// The version after the rounds so far. Ask only for version 0: training_consume gives the others.
+bool training_version(Training *training, Version *version, Error *error);
 
 // Takes in the next round, and does the iterations that it buys. `waited` is how many seconds the round was
 // late. It fails at once if `stop` becomes true.

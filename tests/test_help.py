@@ -92,7 +92,7 @@ def test_suggestions(fac):
     assert suggestions(fac, "train", "--seed", "1", "cheetah") == ["cheetah-run", ":files"]
     assert suggestions(fac, "train", "cheetah-run", "chee") == []
     assert suggestions(fac, "train", "cheetah-run", "learn") == ["learning_rate="]
-    assert suggestions(fac, "train", "--preset", "") == ["default", "paper", "rlpd", "sac"]
+    assert suggestions(fac, "train", "--preset", "") == ["default", "paper", "rlpd", "sac", "throughput"]
     assert suggestions(fac, "train", "--out", "") == [":files"]
     assert suggestions(fac, "sweep", "precision=fp32,b") == ["precision=fp32,bf16"]
     assert suggestions(fac, "plot", "--band=s") == ["--band=se", "--band=sd"]

@@ -30,7 +30,7 @@ REFUSALS = [
     ("train cheetah-run --actors 0", "actors must be from 1 to 1024"),
     ("train cheetah-run --frames", "--frames needs a value"),
     ("train cheetah-run --preset fast", "preset must be one of default|paper"),
-    ("train cheetah-run --device cuda", "no CUDA back end"),
+    ("train cheetah-run --device cuda", "cannot use a GPU: "),
     ("train cheetah-run isa=avx2 precision=bf16", "CPU"),
     ("train cheetah-run --config none.yaml", "cannot read none.yaml"),
     ("train cheetah-run --config /dev/zero", "larger than the limit"),

@@ -36,15 +36,15 @@ def load(driver, oracle, batch):
     driver.write(batch, "batch.")
 
 
-def follow(case, build, slack=1):
+def follow(case, build, slack=1, iterations=ITERATIONS):
     """Trains the oracle, and at each iteration gives fac its weights, batch and noise."""
     oracle, bounds = Oracle(case), BOUNDS[build["precision"]]
     worst = dict.fromkeys(bounds, (0.0, ""))
     with Driver(oracle, learning_rate=0, tau=0, critic_updates=1, **build) as driver:
-        for _ in range(ITERATIONS):
+        for _ in range(iterations):
             batch = oracle.draw()
             load(driver, oracle, batch)
-            metrics, got = driver.update(), driver.gradients()
+            metrics, got = driver.update_as_in_training(), driver.gradients()
             with SameSides(driver.sides) as sides:
                 losses, expected = oracle.losses_and_gradients(batch)
             assert got.keys() == expected.keys()

@@ -104,15 +104,15 @@ class Oracle:
                 self.parameters[f"target.{name}"].lerp_(self.parameters[name], self.case.tau)
 
 
-def follow(case, build, slack=1):
+def follow(case, build, slack=1, iterations=ITERATIONS):
     """Trains the oracle, and at each iteration gives fac its weights, batch and noise. Returns the subsets
     that fac drew, which its next values give away."""
     oracle, bounds, drawn = Oracle(case), BOUNDS[build["precision"]], []
     worst = dict.fromkeys(bounds, (0.0, ""))
     with Driver(oracle, learning_rate=0, tau=0, critic_updates=1, **build) as driver:
-        for _ in range(ITERATIONS):
+        for _ in range(iterations):
             oracle.load(driver)
-            metrics, got = driver.update(), driver.gradients()
+            metrics, got = driver.update_as_in_training(), driver.gradients()
             candidates, values = oracle.next_values(), driver.read("batch.next_values").flatten()
             miss, subset = min((relative_error(values, v), i) for i, v in enumerate(candidates))
             drawn.append(subset)

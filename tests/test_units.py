@@ -14,6 +14,7 @@ CASES = [
     (source.stem, name, variant)
     for source in sorted((ROOT / "tests/unit").glob("test_*.c"))
     for name in re.findall(r"^TEST\((\w+)\)", source.read_text(), re.MULTILINE)
+    if not name.startswith("cuda_")  # test_cuda.py runs those
     for variant in ["release", "asan", *(["tsan"] if source.stem in THREADED else [])]
 ]
 

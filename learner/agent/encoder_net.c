@@ -78,5 +78,5 @@ void encoder_net_backward(Work *work, const EncoderPass *pass, const EncoderNet 
     const Tensor pulls = arena_tensor(&work->arena, FORM_EXACT, raw.members, dprobes.rows, dprobes.cols);
     chain_backward(work, pass->actor.layers, ACTOR_LAYERS - 1, actor_gradients, dhidden, pulls);
     RUN(work, sum, dprobes, pulls, 1);
-    work->arena.used = mark;
+    work_release(work, mark);
 }

@@ -29,7 +29,9 @@ void *ensemble_new(size_t size, const Config *config, Compute *compute, const Ag
     const int members = (int)config->members;
     for (int i = 0; i < compute->lanes; i++) {
         Team *team = &e->teams[i];
-        *team = (Team){.work.arena.bf16 = compute->bf16, .index = i, .first = members * i / compute->lanes};
+        *team = (Team){.work = {.arena.bf16 = compute->bf16, .overlapping = compute->overlapping},
+                       .index = i,
+                       .first = members * i / compute->lanes};
         team->count = members * (i + 1) / compute->lanes - team->first;
     }
     return e;
@@ -74,7 +76,8 @@ static bool allocate(Ensemble *e, Error *error) {
     place(e, &arena);
     for (int i = 0; i < compute->lanes; i++) {
         Work *work = &e->teams[i].work;
-        *work = (Work){.ops = compute->ops, .arena = arena_part(&arena, work->arena.peak)};
+        work->ops = compute->ops;
+        work->arena = arena_part(&arena, work->arena.peak);
     }
     return true;
 }

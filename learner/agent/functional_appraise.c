@@ -51,7 +51,7 @@ static void survey(Survey *s) {
         const Tensor code =
             encoder_net_forward(work, &pass, &f->encoder, tensor_member(f->encoders.value, e), s->actor);
         RUN(work, copy, tensor_member(codes, e), code);
-        work->arena.used = mark;
+        work_release(work, mark);
     }
 
     CriticPass critic;
@@ -155,5 +155,5 @@ bool functional_appraise(Agent *agent, const Policy *policy, int member, int64_t
     s.work.ops = compute->ops;
     if (!compute->run(compute, survey_on_lane, &s, batch, error)) return false;
     read_appraisal(&s, out);
-    return true;
+    return compute->finish(compute, error);
 }

@@ -51,7 +51,7 @@ static void score_next_states(const Functional *f, Team *team, int update) {
     ActorPass actor;
     RUN(work, normal, noise, ensemble_key(&f->base, update, 1), team->first);
     act(f, team, &actor, states, noise, team_members(team, f->next_inputs));
-    work->arena.used = mark;
+    work_release(work, mark);
     work_sync(work);
 
     CriticPass target;
@@ -60,7 +60,7 @@ static void score_next_states(const Functional *f, Team *team, int update) {
                            team_members(team, f->codes), tensor_join(f->next_inputs), false);
     RUN(work, score, team_members(team, f->next_scores), output, 0);
     work->forward_only = false;
-    work->arena.used = mark;
+    work_release(work, mark);
 }
 
 // The critics' gradients for the codes go back through the encoders, to the probes.
@@ -120,7 +120,7 @@ static void update_critics(const Functional *f, Team *team, int update) {
     RUN(work, td_loss, &loss);
     critic_net_backward(work, &critic, parameters_gradient(&f->critics, team->first, team->count, 0),
                         loss.output, team_members(team, f->dcodes), NO_TENSOR);
-    work->arena.used = mark;
+    work_release(work, mark);
 
     // Adam also moves the targets: line 16.
     ensemble_descend_own(&f->base, team, &f->critics, update, f->base.config.critic_updates);
@@ -158,7 +158,7 @@ static void update_actors(const Functional *f, Team *team) {
                                              codes, inputs, false);
     RUN(work, score, scores, output, -1 / (float)states.rows);
     critic_net_backward(work, &critic, NO_TENSOR, output, dcodes, draw);
-    work->arena.used = mark;
+    work_release(work, mark);
 
     // The first term.
     const Tensor first_term = parameters_gradient(&f->actors, team->first, team->count, THROUGH_ACTION);
@@ -184,9 +184,9 @@ static void update_actors(const Functional *f, Team *team) {
 void functional_iterate(Ensemble *ensemble, Team *team) {
     const Functional *f = (Functional *)ensemble;
     for (int update = 0; update < ensemble->config.critic_updates; update++) {
-        update_critics(f, team, update);
         team->work.arena.used = 0;
+        update_critics(f, team, update);
     }
+    work_release(&team->work, 0);
     update_actors(f, team);
-    team->work.arena.used = 0;
 }

@@ -75,5 +75,5 @@ void chain_backward(Work *work, const LayerPass *passes, int count, Tensor gradi
         layer_backward(work, &passes[i], gradients, (DenseGradient){.y = dy, .x = next});
         dy = next;
     }
-    work->arena.used = mark;
+    work_release(work, mark);
 }

@@ -69,13 +69,10 @@ void parameters_clear(Parameters *parameters) {
 }
 
 Adam parameters_adam(const Parameters *p, int first_member, int members, int first_col, int cols) {
-    Adam adam = {.value = p->value,
-                 .gradient = p->gradient,
-                 .mean = p->mean,
-                 .square = p->square,
-                 .target = p->target};
-    Tensor *parts[] = {&adam.value, &adam.gradient, &adam.mean, &adam.square, &adam.target};
-    for (int i = 0; i < COUNT(parts); i++)
-        *parts[i] = tensor_cols(tensor_members(*parts[i], first_member, members), first_col, cols);
-    return adam;
+    const Adam all = {.value = tensor_members(p->value, first_member, members),
+                      .gradient = tensor_members(p->gradient, first_member, members),
+                      .mean = tensor_members(p->mean, first_member, members),
+                      .square = tensor_members(p->square, first_member, members),
+                      .target = tensor_members(p->target, first_member, members)};
+    return adam_columns(all, first_col, cols);
 }

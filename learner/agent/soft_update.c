@@ -47,13 +47,14 @@ static void value_next_states(const Soft *s, Team *team, int update) {
     work->forward_only = false;
     j.value.values = team_rows(e, team, s->next_values);
     RUN(work, soft_value, &j.value);
-    work->arena.used = 0;
+    work_release(work, 0);
 }
 
 // Every critic's squared error against r + discount * V(s').
 static void update_critics(const Soft *s, Team *team, int update) {
     const Ensemble *e = &s->base;
     Work *work = &team->work;
+    work->arena.used = 0;
     ensemble_sample_transitions(e, team, update);
     value_next_states(s, team, update);
     work_sync(work);
@@ -69,7 +70,7 @@ static void update_critics(const Soft *s, Team *team, int update) {
     RUN(work, td_loss, &loss);
     chain_backward(work, critic, s->critic_layers,
                    parameters_gradient(&s->critics, team->first, team->count, 0), loss.output, NO_TENSOR);
-    work->arena.used = 0;
+    work_release(work, 0);
     ensemble_descend_own(e, team, &s->critics, update, e->config.critic_updates);
     work_sync(work);
 }
@@ -99,7 +100,7 @@ static void update_actor(const Soft *s, Team *team) {
     RUN(work, gaussian_backward, &j.draw, &gradient);
     chain_backward(work, j.actor.layers, ACTOR_LAYERS, parameters_gradient(&s->actors, 0, 1, team->index),
                    j.draw.output, NO_TENSOR);
-    work->arena.used = 0;
+    work_release(work, 0);
 
     ensemble_descend_shared(e, team, &s->actors, 0, 1);
     ensemble_descend_shared(e, team, &s->temperature, 0, 1);

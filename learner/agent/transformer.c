@@ -1,6 +1,6 @@
 #include "learner/agent/transformer.h"
 
-#include <math.h>
+#include "common/numbers.h"
 
 static Layer add(Parameters *parameters, int index, const char *part, LayerSpec spec) {
     char name[24];
@@ -31,6 +31,12 @@ static float attention_scale(Tensor x) {
     return 1 / sqrtf((float)x.cols);
 }
 
+// [sequences, queries, tokens]. A GPU's fast products need rows that start at multiples of 16 bytes.
+static Tensor attention_tensor(Work *work, Form form, Tensor x, int queries) {
+    return tensor_cols(arena_tensor(&work->arena, form, x.members, queries, (int)round_up(x.rows, 8)), 0,
+                       x.rows);
+}
+
 static Tensor with_residual(Work *work, LayerPass *pass, const Layer *layer, Tensor values, Tensor x,
                             Tensor residual, Form form) {
     *pass = layer_bind(layer, values, x);
@@ -49,12 +55,12 @@ Tensor transformer_forward(Work *work, TransformerPass *pass, const Transformer 
     // attention = softmax((asking Wq + bq) Wk' x' / sqrt(width))
     const Tensor query = layer_forward(work, &pass->query, &net->query, values, asking, operand);
     const Tensor key = layer_forward(work, &pass->key, &net->key, values, query, operand);
-    pass->attention = arena_tensor(&work->arena, operand, x.members, queries, x.rows);
+    pass->attention = attention_tensor(work, operand, x, queries);
     const size_t mark = work->arena.used;
-    const Tensor scores = work_like(work, FORM_EXACT, pass->attention);
+    const Tensor scores = attention_tensor(work, FORM_EXACT, x, queries);
     RUN(work, product, scores, tensor_split(key, x.members), x, TRANSPOSE_B);
     RUN(work, softmax, pass->attention, scores, attention_scale(x));
-    work->arena.used = mark;
+    work_release(work, mark);
 
     // middle = LayerNorm(asking + ((attention x) Wv + bv) Wo + bo)
     const Tensor mixed = work_like(work, operand, asking);
@@ -93,11 +99,11 @@ Tensor transformer_backward(Work *work, const TransformerPass *pass, Tensor grad
     const Tensor dvalue = back(work, &pass->out, gradients, dmiddle, dasking, operand);
     const Tensor dmixed =
         tensor_split(back(work, &pass->value, gradients, dvalue, NO_TENSOR, operand), x.members);
-    const Tensor dattention = work_like(work, FORM_EXACT, pass->attention);
+    const Tensor dattention = attention_tensor(work, FORM_EXACT, x, queries);
     RUN(work, product, dattention, dmixed, x, TRANSPOSE_B);
     RUN(work, product, dx, pass->attention, dmixed, TRANSPOSE_A | ACCUMULATE);
 
-    const Tensor dscores = work_like(work, operand, pass->attention);
+    const Tensor dscores = attention_tensor(work, operand, x, queries);
     const Tensor dkey = work_like(work, operand, dmixed);
     RUN(work, softmax_backward, dscores, dattention, pass->attention, attention_scale(x));
     RUN(work, product, dkey, dscores, x, PRODUCT_PLAIN);
@@ -106,6 +112,6 @@ Tensor transformer_backward(Work *work, const TransformerPass *pass, Tensor grad
     layer_backward(work, &pass->query, gradients,
                    (DenseGradient){.y = dquery, .x = dasking, .accumulate_x = true});
 
-    work->arena.used = mark;
+    work_release(work, mark);
     return dx;
 }

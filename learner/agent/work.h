@@ -6,7 +6,7 @@
 
 #include "learner/compute/ops.h"
 
-// Tensors are taken from the front. To give the latest ones back, restore an earlier `used`.
+// Tensors are taken from the front.
 typedef struct {
     char *base; // NULL while measuring
     size_t used, peak;
@@ -30,7 +30,14 @@ typedef struct {
     Lane *lane;
     Arena arena;
     bool forward_only; // layers keep nothing for a backward pass
+    bool overlapping;  // as the device's operations are
 } Work;
+
+// Gives back the tensors since the arena's `used` was `mark`, so that the next ones find their memory in the
+// cache. Where operations overlap, it keeps them: two that shared memory would have to take turns.
+static inline void work_release(Work *work, size_t mark) {
+    if (!work->overlapping) work->arena.used = mark;
+}
 
 static inline Tensor work_like(Work *work, Form form, Tensor shape) {
     return arena_tensor(&work->arena, form, shape.members, shape.rows, shape.cols);

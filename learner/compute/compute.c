@@ -1,15 +1,22 @@
 #include "learner/compute/compute.h"
 
+#include "common/log.h"
 #include "common/memory.h"
 #include "learner/compute/bf16.h"
 #include "learner/compute/cpu/cpu.h"
+#include "learner/compute/cuda/cuda.h"
+#include "learner/compute/cuda/gpu.h"
 
 #include <stdlib.h>
 
 Compute *compute_new(Config *config, Error *error) {
-    if (config->device == DEVICE_CUDA) {
-        error_set(error, STATUS_BAD_INPUT, "device=cuda: this fac has no CUDA back end; use --device cpu");
-        return NULL;
+    if (config->device == DEVICE_CUDA) return cuda_new(config, error);
+    if (config->device == DEVICE_AUTO && config->isa == ISA_AUTO && config->threads == 0 &&
+        gpu_has_driver()) {
+        Compute *compute = cuda_new(config, error);
+        if (compute) return compute;
+        log_line("%s", error->message);
+        *error = (Error){0};
     }
     config->device = DEVICE_CPU;
     return cpu_new(config, error);
@@ -40,19 +47,18 @@ void compute_write(Compute *compute, Tensor tensor, const float *values) {
     free(half);
 }
 
+// Each download waits for the device, so there is one for each member, with the gaps between its rows.
 void compute_read(Compute *compute, Tensor tensor, float *values) {
-    tensor = fewest_rows(tensor);
-    const size_t cols = (size_t)tensor.cols;
-    uint16_t *half = memory_new(tensor.data ? 0 : cols, sizeof *half);
-    for (int m = 0; m < tensor.members; m++)
-        for (int r = 0; r < tensor.rows; r++, values += cols) {
-            const Tensor row = tensor_rows(tensor_member(tensor, m), r, 1);
-            if (row.data) {
-                compute->download(compute, values, row.data, cols * sizeof *values);
-                continue;
-            }
-            compute->download(compute, half, row.half, cols * sizeof *half);
-            for (size_t c = 0; c < cols; c++) values[c] = bf16_to_float(half[c]);
-        }
-    free(half);
+    if (!tensor_present(tensor)) return;
+    const size_t count = (size_t)tensor_offset(tensor, 0, tensor.rows - 1) + (size_t)tensor.cols;
+    const size_t size = tensor.data ? sizeof *tensor.data : sizeof *tensor.half;
+    void *copy = memory_new(count, size);
+    for (int m = 0; m < tensor.members; m++) {
+        const Tensor member = tensor_member(tensor, m);
+        compute->download(compute, copy, member.data ? (void *)member.data : member.half, count * size);
+        for (ptrdiff_t r = 0; r < tensor.rows; r++)
+            for (ptrdiff_t i = r * tensor.row_stride, end = i + tensor.cols; i < end; i++)
+                *values++ = tensor.data ? ((float *)copy)[i] : bf16_to_float(((uint16_t *)copy)[i]);
+    }
+    free(copy);
 }

@@ -4,22 +4,26 @@
 #include "common/config.h"
 #include "learner/compute/ops.h"
 
-// What each lane does in an iteration. It must ask for the same operations every time.
+// What each lane does in an iteration. It must ask for the same operations every time: a back end may call
+// it once and replay them, unless it also uploads or downloads.
 typedef void LaneBody(void *context, Lane *lane, int index);
 
 typedef struct Compute Compute;
 struct Compute {
     const Ops *ops;
     int lanes;
-    bool bf16; // products take bf16 operands
-    char summary[64];
+    bool bf16;        // products take bf16 operands
+    bool overlapping; // a lane's operations run side by side, unless one writes memory that the other uses
+    char summary[96];
 
     // Zeroed memory, aligned to 64 bytes, that lasts as long as the device. `what` is for the message.
     void *(*allocate)(Compute *compute, size_t bytes, const char *what, Error *error);
     void (*upload)(Compute *compute, void *device, const void *host, size_t bytes);
     void (*download)(Compute *compute, void *host, const void *device, size_t bytes);
-    // Runs `body` on every lane, and waits for them.
+    // Runs `body` on every lane. Runs and transfers take effect in their order, but perhaps after returning.
     bool (*run)(Compute *compute, LaneBody *body, void *context, int64_t iteration, Error *error);
+    // Waits for them all. Until it has succeeded, nothing that was downloaded can be trusted.
+    bool (*finish)(Compute *compute, Error *error);
     void (*destroy)(Compute *compute);
 };
 

@@ -144,6 +144,14 @@ typedef struct {
     int step, steps_per_iteration; // this is step number iteration * steps_per_iteration + step, from 0
 } Adam;
 
+// The same step for some of the columns.
+static inline Adam adam_columns(Adam adam, int first, int count) {
+    Tensor *parts[] = {&adam.value, &adam.gradient, &adam.mean, &adam.square, &adam.target};
+    for (size_t i = 0; i < sizeof parts / sizeof parts[0]; i++)
+        *parts[i] = tensor_cols(*parts[i], first, count);
+    return adam;
+}
+
 typedef struct {
     // Waits until every lane has come this far, and makes what they wrote visible.
     void (*sync)(Lane *lane);

@@ -1,6 +1,8 @@
 // A view of a stack of matrices in a device's memory. Views own nothing, and are passed by value.
 #pragma once
 
+#include "common/anywhere.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -16,39 +18,49 @@ typedef struct {
 
 #define NO_TENSOR ((Tensor){0})
 
-static inline bool tensor_present(Tensor t) {
+ANYWHERE bool tensor_present(Tensor t) {
     return t.rows > 0;
 }
 
-static inline Tensor tensor_shift(Tensor t, ptrdiff_t elements) {
+// Where a row starts, in elements.
+ANYWHERE ptrdiff_t tensor_offset(Tensor t, int member, int row) {
+    return (t.members > 1 ? member * t.member_stride : 0) + row * t.row_stride;
+}
+
+// That row of the fp32 form.
+ANYWHERE float *tensor_at(Tensor t, int member, int row) {
+    return t.data + tensor_offset(t, member, row);
+}
+
+ANYWHERE Tensor tensor_shift(Tensor t, ptrdiff_t elements) {
     if (t.data) t.data += elements;
     if (t.half) t.half += elements;
     return t;
 }
 
-static inline Tensor tensor_members(Tensor t, int first, int count) {
+ANYWHERE Tensor tensor_members(Tensor t, int first, int count) {
     if (t.members <= 1) return t;
     t.members = count;
     return tensor_shift(t, first * t.member_stride);
 }
 
-static inline Tensor tensor_member(Tensor t, int index) {
+ANYWHERE Tensor tensor_member(Tensor t, int index) {
     return tensor_members(t, index, 1);
 }
 
-static inline Tensor tensor_rows(Tensor t, int first, int count) {
+ANYWHERE Tensor tensor_rows(Tensor t, int first, int count) {
     if (!tensor_present(t)) return t;
     t.rows = count;
     return tensor_shift(t, first * t.row_stride);
 }
 
-static inline Tensor tensor_cols(Tensor t, int first, int count) {
+ANYWHERE Tensor tensor_cols(Tensor t, int first, int count) {
     t.cols = count;
     return tensor_shift(t, first);
 }
 
 // [members, rows, cols] as [1, members * rows, cols]. The rows must be evenly spaced.
-static inline Tensor tensor_join(Tensor t) {
+ANYWHERE Tensor tensor_join(Tensor t) {
     if (t.rows == 1 && t.members > 1) t.row_stride = t.member_stride;
     t.rows *= t.members;
     t.members = 1;
@@ -56,7 +68,7 @@ static inline Tensor tensor_join(Tensor t) {
 }
 
 // [1, members * rows, cols] as [members, rows, cols].
-static inline Tensor tensor_split(Tensor t, int members) {
+ANYWHERE Tensor tensor_split(Tensor t, int members) {
     t.members = members;
     t.rows /= members;
     t.member_stride = t.rows * t.row_stride;
@@ -64,7 +76,7 @@ static inline Tensor tensor_split(Tensor t, int members) {
 }
 
 // The start of each member's storage as a packed [rows, cols] matrix.
-static inline Tensor tensor_reshape(Tensor t, int rows, int cols) {
+ANYWHERE Tensor tensor_reshape(Tensor t, int rows, int cols) {
     t.rows = rows;
     t.cols = cols;
     t.row_stride = cols;

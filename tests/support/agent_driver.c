@@ -5,7 +5,8 @@
 // It first prints the named tensors' shapes as a line of JSON. Then it obeys lines: "write NAME" and the
 // floats, "read NAME", "update", and "again", which repeats the last update's number. These two answer with a
 // line of JSON, which has the metrics and the shape of each member's output of each ReLU layer, and then with
-// a byte for each of those outputs: whether it was above 0.
+// a byte for each of those outputs: whether it was above 0. Reading those cuts a GPU's graph into pieces, so
+// "again unwatched" leaves them out.
 #include "common/memory.h"
 #include "learner/agent/agent.h"
 
@@ -30,6 +31,7 @@ static struct {
     pthread_mutex_t lock;
     Compute *compute;
     void (*dense)(Lane *lane, const Dense *dense);
+    bool unwatched;
     json_t *shapes;
     Bytes sides;
     size_t room;
@@ -37,7 +39,7 @@ static struct {
 
 static void watch_dense(Lane *lane, const Dense *dense) {
     relus.dense(lane, dense);
-    if (dense->activation != ACTIVATION_RELU) return;
+    if (dense->activation != ACTIVATION_RELU || relus.unwatched) return;
     const Tensor y = dense->y;
     const size_t count = (size_t)y.members * (size_t)y.rows * (size_t)y.cols;
     float *values = memory_new(count, sizeof *values);
@@ -76,11 +78,13 @@ static bool update(Agent *agent, int64_t iteration, Error *error) {
     if (!agent->update(agent, iteration, error)) return false;
     AgentReport report;
     agent->report(agent, &report);
+    if (!relus.compute->finish(relus.compute, error)) return false;
     json_t *metrics = json_pack("{so}", "relus", relus.shapes);
     for (int i = 0; i < report.count; i++)
         json_object_set_new(metrics, report.metrics[i].name, json_real(report.metrics[i].value));
     answer(metrics);
-    return fwrite(relus.sides.data, relus.sides.size, 1, stdout) == 1 || fail(error, "cannot answer");
+    return fwrite(relus.sides.data, 1, relus.sides.size, stdout) == relus.sides.size ||
+           fail(error, "cannot answer");
 }
 
 static bool obey(Agent *agent, Compute *compute, Error *error) {
@@ -95,8 +99,9 @@ static bool obey(Agent *agent, Compute *compute, Error *error) {
     int64_t iteration = 0;
     for (char line[128]; ok && fflush(stdout) == 0 && fgets(line, sizeof line, stdin);) {
         *strchrnul(line, '\n') = '\0';
-        const char *name = strchr(line, ' ');
-        iteration -= strcmp(line, "again") == 0;
+        relus.unwatched = strcmp(line, "again unwatched") == 0;
+        const char *name = relus.unwatched ? NULL : strchr(line, ' ');
+        iteration -= relus.unwatched || strcmp(line, "again") == 0;
         ok = name ? transfer(agent, compute, name + 1, line[0] == 'w', error)
                   : update(agent, iteration++, error);
     }

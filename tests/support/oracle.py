@@ -12,7 +12,7 @@ import pytest
 import torch
 from torch import nn
 
-from tests.support.product import ENVIRONMENT, ROOT, program
+from tests.support.product import ENVIRONMENT, ROOT, WITH_GPU, program
 
 sys.path.insert(0, str(ROOT / "tests/reference"))
 import fac_torch  # noqa: E402
@@ -274,9 +274,9 @@ class Driver:
         settings = [f"{key}={value}" for key, value in (c.settings() | changes).items()]
         shape = [str(x) for x in (c.obs, c.critic_only, c.act, c.value_low, oracle.width)]
         pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        self.process = subprocess.Popen(
-            [*program("agent-driver", variant), *shape, *settings], env=ENVIRONMENT, **pipes
-        )
+        self.on_gpu = changes.get("device") == "cuda"
+        command = [*program("agent-driver", variant), *shape, *settings]
+        self.process = subprocess.Popen(command, env=WITH_GPU if self.on_gpu else ENVIRONMENT, **pipes)
         line = self.process.stdout.readline()
         if not line:
             reason = self.process.communicate()[1].decode()
@@ -314,6 +314,14 @@ class Driver:
             )
             for rows, cols in metrics.pop("relus")
         ]
+        return metrics
+
+    def update_as_in_training(self):
+        """With rates of 0. Watching the ReLUs cuts a GPU's graph, so that is then run again, whole."""
+        metrics = self.update()
+        if self.on_gpu:
+            self.send("again unwatched")
+            metrics = json.loads(self.process.stdout.readline())
         return metrics
 
     def gradients(self):

@@ -17,10 +17,11 @@ SMALL = """actor_hidden=32 critic_hidden=32 sa_code=16 probes=8 batch=64 action_
 MATCH = ["toy-match", *SMALL, "gamma=0.5", "log_every=2000"]
 TIMELESS = ("seconds", "update_seconds", "wait_seconds", "actors")
 
-ENVIRONMENT = os.environ | {
+WITH_GPU = os.environ | {
     "TSAN_OPTIONS": f"suppressions='{ROOT}/tests/support/tsan.txt' halt_on_error=1",
     "FAC_PYTHON": sys.executable,
 }
+ENVIRONMENT = WITH_GPU | {"CUDA_VISIBLE_DEVICES": ""}  # only the GPU's own tests see one
 
 
 def program(name, variant="release"):
@@ -28,7 +29,7 @@ def program(name, variant="release"):
     path = ROOT / "build" / ("" if variant == "release" else variant) / "bin" / name
     # Older sanitizers cannot map their shadow memory when a new kernel randomises addresses widely.
     fixed = (
-        variant != "release"
+        variant in ("asan", "tsan")
         and subprocess.run(["setarch", "-R", "true"], capture_output=True).returncode == 0
     )
     return ["setarch", "-R", str(path)] if fixed else [str(path)]

@@ -1,6 +1,7 @@
-// One harness for the operations: each scenario runs at seeded, odd sizes on every instruction set and
-// precision that this CPU has, between guard values, and must leave what the portable fp32 kernels leave. The
-// oracle tests then tie those to PyTorch.
+// One harness for the operations: each scenario runs at seeded, odd sizes on every device, instruction set
+// and precision that this machine has, between guard values, and must leave what the portable fp32 kernels
+// leave. The oracle tests then tie those to PyTorch.
+#include "common/numbers.h"
 #include "learner/compute/bf16.h"
 #include "learner/compute/compute.h"
 #include "learner/compute/cpu/lane.h"
@@ -9,11 +10,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_TENSORS = 16, GUARD = 32, GUARD_BYTE = 0x7f, TRIALS = 150 };
+enum { MAX_TENSORS = 16, MEMORY = 256 << 20, GUARD = 64, GUARD_BYTE = 0x7f };
 
 typedef struct Bench Bench;
 struct Bench {
     Compute *compute;
+    char *memory; // on the device
+    size_t used;
+    bool large; // one of the sizes is
     void (*scenario)(Bench *bench);
     Lane *lane;
     uint64_t seed;
@@ -27,17 +31,29 @@ static size_t elements(Tensor t) {
     return (size_t)t.members * (size_t)t.rows * (size_t)t.cols;
 }
 
-static void *guarded(size_t count, size_t size) {
-    const size_t bytes = (count + GUARD + GUARD) * size;
-    return (char *)memset(memory_new(bytes, 1), GUARD_BYTE, bytes) + GUARD * size;
+static void *guarded(Bench *b, size_t bytes) {
+    char *start = b->memory + b->used;
+    const size_t all = (size_t)round_up((int64_t)bytes, GUARD) + GUARD + GUARD;
+    void *guards = memset(memory_new(all, 1), GUARD_BYTE, all);
+    b->used += all;
+    assert_true(b->used <= MEMORY);
+    b->compute->upload(b->compute, start, guards, all);
+    free(guards);
+    return start + GUARD;
 }
 
-static void release(void *data, size_t count, size_t size) {
+static void *on_device(Bench *b, const void *values, size_t bytes) {
+    void *copy = guarded(b, bytes);
+    b->compute->upload(b->compute, copy, values, bytes);
+    return copy;
+}
+
+static void assert_guarded(Compute *compute, const void *data, size_t bytes) {
+    unsigned char guards[2][GUARD];
     if (!data) return;
-    unsigned char *start = (unsigned char *)data - GUARD * size;
-    for (size_t i = 0; i < GUARD * size; i++)
-        assert_true(start[i] == GUARD_BYTE && start[(GUARD + count) * size + i] == GUARD_BYTE);
-    free(start);
+    compute->download(compute, guards[0], (const char *)data - GUARD, GUARD);
+    compute->download(compute, guards[1], (const char *)data + bytes, GUARD);
+    for (int i = 0; i < GUARD; i++) assert_true(guards[0][i] == GUARD_BYTE && guards[1][i] == GUARD_BYTE);
 }
 
 // Random values that bf16 holds exactly. An `operand` is in bf16 alone where products take that.
@@ -48,9 +64,9 @@ static Tensor make(Bench *b, bool operand, int members, int rows, int cols) {
                 .member_stride = (ptrdiff_t)rows * cols,
                 .row_stride = cols};
     if (operand && b->compute->bf16)
-        t.half = guarded(elements(t), sizeof(uint16_t));
+        t.half = guarded(b, elements(t) * sizeof(uint16_t));
     else
-        t.data = guarded(elements(t), sizeof(float));
+        t.data = guarded(b, elements(t) * sizeof(float));
     float *values = memory_new(elements(t), sizeof(float));
     for (size_t i = 0; i < elements(t); i++) values[i] = bf16_to_float(bf16_from_float(pick_real(&b->seed)));
     compute_write(b->compute, t, values);
@@ -66,8 +82,13 @@ static bool toss(Bench *b) {
     return pick(&b->seed, 0, 1);
 }
 
-// Often a whole number of vectors.
+// Often a whole number of vectors. A GPU cuts long rows, and treats very few rows apart.
 static int some(Bench *b) {
+    if (b->large && toss(b)) {
+        b->large = false;
+        return toss(b) ? 8 * pick(&b->seed, 17, 300) : pick(&b->seed, 129, 2400);
+    }
+    if (pick(&b->seed, 0, 9) == 0) return pick(&b->seed, 1, 4);
     return toss(b) ? 16 * pick(&b->seed, 1, 4) : pick(&b->seed, 1, 70);
 }
 
@@ -130,6 +151,7 @@ static void attention_scenario(Bench *b) {
     const Tensor y = like(b, true, x);
     const Tensor dy = like(b, false, x);
     DO(b, softmax, y, x, 3);
+    DO(b, copy, x, NO_TENSOR); // it may have been overwritten
     DO(b, softmax_backward, like(b, true, x), dy, y, 3);
 }
 
@@ -145,9 +167,9 @@ static void action_scenario(Bench *b) {
 
 static void value_scenario(Bench *b) {
     const int rows = some(b);
-    TdLoss loss = {.output = make(b, false, 2, 2 * rows, toss(b) ? 1 : 7 + some(b)),
-                   .scale = &(ValueScale){-1, 0.1},
-                   .first_critic = 1};
+    const int bins = toss(b) ? 1 : 8 + some(b) % 1000;
+    TdLoss loss = {.output = make(b, false, 2, 2 * rows, bins), .first_critic = 1};
+    loss.scale = on_device(b, &(ValueScale){-1, 0.1}, sizeof(ValueScale));
     loss.next_scores = make(b, false, 3, 2 * rows, 1);
     loss.reward = make(b, false, 1, rows, 1);
     loss.discount = make(b, false, 1, rows, 1);
@@ -201,6 +223,42 @@ static void subset_scenario(Bench *b) {
     DO(b, subset, to, from, b->seed);
 }
 
+static void sample_scenario(Bench *b) {
+    enum { STREAMS = 3, CAPACITY = 20 };
+    const int rows = some(b);
+    Sample s = {.replay = {.capacity = CAPACITY, .streams = STREAMS, .observations = some(b)},
+                .key = b->seed,
+                .first_row = 7,
+                .gamma = 0.9F};
+    s.replay.actions = pick(&b->seed, 1, 40);
+    s.return_steps = pick(&b->seed, 1, 4);
+    s.recency = toss(b) ? 1 : 3;
+    const int64_t written[STREAMS] = {2, CAPACITY, 47};
+    const int size = s.replay.observations + s.replay.actions + 2;
+    const Tensor rings = make(b, false, STREAMS, CAPACITY, size);
+    for (int i = 0; i < STREAMS; i++)
+        for (int r = 0; r < CAPACITY; r++) {
+            const bool last = r % 7 == 4 || r == (written[i] - 1) % CAPACITY;
+            const float step = r == 10 ? ROW_TERMINAL_STEP : ROW_STEP;
+            b->compute->upload(b->compute, tensor_at(rings, i, r) + size - 1,
+                               &(float){last ? ROW_OBSERVATION_ONLY : step}, sizeof(float));
+        }
+    s.replay.rows = rings.data;
+    s.replay.written = on_device(b, written, sizeof written);
+    s.replay.mean = make(b, false, 1, 1, s.replay.observations).data;
+    s.replay.scale = make(b, false, 1, 1, s.replay.observations).data;
+    s.observation = make(b, true, 1, rows, s.replay.observations);
+    if (toss(b)) {
+        s.action = make(b, true, 1, rows, s.replay.actions);
+        s.reward = make(b, false, 1, rows, 1);
+        s.discount = like(b, false, s.reward);
+        s.next_observation = like(b, true, s.observation);
+        if (toss(b)) s.change = like(b, false, s.observation);
+    }
+    DO(b, sample, &s);
+    DO(b, normal, make(b, false, 2, rows, s.replay.actions), b->seed, 3);
+}
+
 static void adam_scenario(Bench *b) {
     Adam adam = {.value = make(b, false, 2, 1, some(b)),
                  .learning_rate = 0.1F,
@@ -222,14 +280,19 @@ static void run_lane(void *context, Lane *lane, int index) {
     bench->scenario(bench);
 }
 
-static Bench run(Compute *compute, void (*scenario)(Bench *), uint64_t seed) {
-    Bench bench = {.compute = compute, .scenario = scenario, .seed = seed};
+static void run(Bench *b, void (*scenario)(Bench *), uint64_t seed) {
+    *b = (Bench){.compute = b->compute,
+                 .memory = b->memory,
+                 .large = seed % 5 == 4,
+                 .scenario = scenario,
+                 .seed = seed};
     Error error;
-    assert_true(compute->run(compute, run_lane, &bench, 5, &error));
-    return bench;
+    if (!b->compute->run(b->compute, run_lane, b, 5, &error) || !b->compute->finish(b->compute, &error))
+        assert_string_equal(error.message, "");
 }
 
-static void assert_same_and_release(const Bench *expected, const Bench *got) {
+static double worst_error(const Bench *expected, const Bench *got, int *which) {
+    double worst = 0;
     for (int i = 0; i < got->count; i++) {
         const size_t count = elements(got->tensors[i]);
         float *values = memory_new(2 * count, sizeof(float));
@@ -241,48 +304,76 @@ static void assert_same_and_release(const Bench *expected, const Bench *got) {
             size += values[k] * values[k];
             error += pow(values[k] - values[count + k], 2);
         }
-        assert_near(sqrt(error / size), 0, got->compute->bf16 ? 1e-2 : 1e-5);
+        error = isnan(error) ? INFINITY : sqrt(error / size);
+        if (error > worst) *which = i;
+        worst = fmax(worst, error);
         free(values);
-        release(expected->tensors[i].data, count, sizeof(float));
-        release(got->tensors[i].data, count, sizeof(float));
-        release(got->tensors[i].half, count, sizeof(uint16_t));
+        assert_guarded(expected->compute, expected->tensors[i].data, count * sizeof(float));
+        assert_guarded(got->compute, got->tensors[i].data, count * sizeof(float));
+        assert_guarded(got->compute, got->tensors[i].half, count * sizeof(uint16_t));
     }
+    return worst;
 }
 
-static void compare(const char *assignments) {
-    void (*const scenarios[])(Bench *) = {
-        dense_scenario, matrix_scenario,   attention_scenario,  action_scenario, value_scenario,
-        adam_scenario,  gaussian_scenario, soft_value_scenario, subset_scenario, dynamics_scenario};
+static Bench bench_new(const char *assignments) {
     Error error;
     Config config = config_of(assignments);
     Compute *compute = compute_new(&config, &error);
-    if (!compute) {
-        print_message("%s\n", error.message);
+    if (!compute) print_message("%s\n", error.message);
+    return (Bench){.compute = compute,
+                   .memory = compute ? compute->allocate(compute, MEMORY, "tensors", &error) : NULL};
+}
+
+static void compare(const char *assignments, uint64_t trials, double tolerance) {
+    void (*const scenarios[])(Bench *) = {dense_scenario,    matrix_scenario,     attention_scenario,
+                                          action_scenario,   value_scenario,      adam_scenario,
+                                          gaussian_scenario, soft_value_scenario, subset_scenario,
+                                          dynamics_scenario, sample_scenario};
+    Bench got = bench_new(assignments);
+    if (!got.compute) {
         skip();
         return;
     }
-    config = config_of("threads=1 isa=portable");
-    Compute *portable = compute_new(&config, &error);
+    Bench expected = bench_new("threads=1 isa=portable");
+    if (!expected.compute) abort();
+    int wrong = 0;
     for (int s = 0; s < COUNT(scenarios); s++)
-        for (uint64_t seed = 0; seed < TRIALS; seed++) {
-            const Bench expected = run(portable, scenarios[s], seed);
-            const Bench got = run(compute, scenarios[s], seed);
-            assert_same_and_release(&expected, &got);
+        for (uint64_t seed = 0; seed < trials; seed++) {
+            run(&expected, scenarios[s], seed);
+            run(&got, scenarios[s], seed);
+            int tensor = 0;
+            const double error = worst_error(&expected, &got, &tensor);
+            if (error <= tolerance) continue;
+            print_message("scenario %d, seed %d: tensor %d is off by %g\n", s, (int)seed, tensor, error);
+            wrong++;
         }
-    compute_destroy(&portable);
-    compute_destroy(&compute);
+    compute_destroy(&expected.compute);
+    compute_destroy(&got.compute);
+    assert_int_equal(wrong, 0);
 }
 
 TEST(avx2_agrees) {
-    compare("threads=1 isa=avx2");
+    compare("threads=1 isa=avx2", 150, 1e-5);
 }
 
 TEST(avx512_agrees) {
-    compare("threads=1 isa=avx512 precision=fp32");
+    compare("threads=1 isa=avx512 precision=fp32", 150, 1e-5);
 }
 
 TEST(bf16_agrees) {
-    compare("threads=1 precision=bf16");
+    compare("threads=1 precision=bf16", 150, 1e-2);
+}
+
+TEST(cuda_fp32_agrees) {
+    compare("device=cuda precision=fp32", 60, 5e-5);
+}
+
+TEST(cuda_tf32_agrees) {
+    compare("device=cuda precision=tf32", 20, 2e-3);
+}
+
+TEST(cuda_bf16_agrees) {
+    compare("device=cuda precision=bf16", 60, 1e-2);
 }
 
 static void choose_two_of_five(void *context, Lane *lane, int index) {

@@ -80,6 +80,11 @@ static bool run(Compute *compute, LaneBody *body, void *context, int64_t iterati
     return true;
 }
 
+static bool finish(Compute *compute, Error *error) {
+    (void)compute, (void)error;
+    return true;
+}
+
 // Pages are only touched when used, so the limit is checked here: a replay must not fail hours later.
 static void *allocate(Compute *compute, size_t bytes, const char *what, Error *error) {
     enum { HUGE_PAGE = 2 << 20 };
@@ -139,6 +144,8 @@ static int best_isa(void) {
 static bool choose(Config *config, Error *error) {
     if (config->isa > best_isa())
         return refuse(error, "this CPU lacks the instruction set asked for; use isa=auto");
+    if (config->precision == PRECISION_TF32)
+        return refuse(error, "precision=tf32 is for a GPU, and not for the CPU; use precision=auto");
     if (config->isa == ISA_AUTO) config->isa = best_isa();
     const bool bf16 = config->isa == ISA_AVX512 && __builtin_cpu_supports("avx512bf16");
     if (config->precision == PRECISION_BF16 && !bf16)
@@ -181,6 +188,7 @@ Compute *cpu_new(Config *config, Error *error) {
                          .upload = transfer,
                          .download = transfer,
                          .run = run,
+                         .finish = finish,
                          .destroy = destroy};
     char isa[SETTING_TEXT_SIZE];
     config_get(config, setting_find("isa"), isa);

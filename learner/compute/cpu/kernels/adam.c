@@ -1,10 +1,7 @@
 #include "learner/compute/cpu/kernels/kernels.h"
 
 void ISA(adam)(Lane *lane, const Adam *adam) {
-    const double steps = (double)(lane->iteration * adam->steps_per_iteration + adam->step + 1);
-    const double slowing = adam->decay > 0 ? sqrt(1 + (double)lane->iteration / (double)adam->decay) : 1;
-    const float rate = (float)(adam->learning_rate / (1 - pow(0.9, steps)) / slowing);
-    const float correction = (float)(1 / sqrt(1 - pow(0.999, steps)));
+    const AdamRates rates = adam_rates(adam, lane->iteration);
     const float tau = adam->tau;
     const int copies = adam->gradient.rows;
     const ptrdiff_t copy_stride = adam->gradient.row_stride;
@@ -22,7 +19,7 @@ void ISA(adam)(Lane *lane, const Adam *adam) {
             const Vec first_moment = 0.9F * load(mean + c, left) + 0.1F * g;
             const Vec second_moment = 0.999F * load(square + c, left) + 0.001F * g * g;
             const Vec x = load(value.data + c, left) -
-                          rate * first_moment / (vec_sqrt(second_moment) * correction + 1e-8F);
+                          rates.rate * first_moment / (vec_sqrt(second_moment) * rates.correction + 1e-8F);
             store(mean + c, left, first_moment);
             store(square + c, left, second_moment);
             row_store(value, c, left, x);

@@ -4,6 +4,7 @@
 
 #include "learner/compute/cpu/kernels/simd.h"
 #include "learner/compute/cpu/lane.h"
+#include "learner/compute/formulas.h"
 
 #define ISA_PASTE(name, isa) cpu_##name##_##isa
 #define ISA_EXPAND(name, isa) ISA_PASTE(name, isa)
@@ -16,7 +17,7 @@ typedef struct {
 } Row;
 
 INLINE Row row_of(Tensor t, int member, int row) {
-    t = tensor_shift(t, (t.members > 1 ? member * t.member_stride : 0) + row * t.row_stride);
+    t = tensor_shift(t, tensor_offset(t, member, row));
     return (Row){t.data, HAS_BF16 ? t.half : NULL};
 }
 

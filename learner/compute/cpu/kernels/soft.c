@@ -74,31 +74,13 @@ void ISA(gaussian_backward)(Lane *lane, const Gaussian *g, const GaussianGradien
 
 void ISA(soft_value)(Lane *lane, const SoftValue *v) {
     (void)lane;
-    const int critics = v->outputs.members;
     const float temperature = expf(*v->log_temperature.data);
     double total = 0;
     double spread = 0;
     for (int r = 0; r < v->outputs.rows; r++) {
-        int least = 0;
-        double sum = 0;
-        double squares = 0;
-        for (int m = 0; m < critics; m++) {
-            const double q = *row_of(v->outputs, m, r).data;
-            if (q < *row_of(v->outputs, least, r).data) least = m;
-            sum += q;
-            squares += q * q;
-        }
-        const double mean = sum / critics;
-        const float value = (v->mean ? (float)mean : *row_of(v->outputs, least, r).data) -
-                            temperature * *row_of(v->log_density, 0, r).data;
-        if (tensor_present(v->values)) {
-            *row_of(v->values, 0, r).data = value;
-            continue;
-        }
-        total += value;
-        spread += sqrt(fabs(squares / critics - mean * mean));
-        for (int m = 0; m < critics; m++)
-            *row_of(v->outputs, m, r).data = -v->share * (v->mean ? 1 / (float)critics : (float)(m == least));
+        const Opinions q = opinions_of(v->outputs, r);
+        total += soft_value_row(v, temperature, q, r);
+        spread += q.spread;
     }
     if (tensor_present(v->values)) return;
     v->stats.data[STAT_ACTOR_LOSS] -= v->share * (float)total;

@@ -69,27 +69,6 @@ void ISA(score)(Lane *lane, Tensor scores, Tensor output, float slope) {
             score_histograms(block_of(scores, m, r), block_of(output, m, r), weights, slope);
 }
 
-// The score that a row should have had. Doubles, since `low` may be far larger than `width`.
-static float target_of(const TdLoss *loss, ValueScale scale, int member, int row, double stats[STAT_COUNT]) {
-    const int critics = loss->next_scores.members;
-    double sum = 0;
-    double squares = 0;
-    for (int i = 0; i < critics; i++) {
-        const double score = *row_of(loss->next_scores, i, row).data;
-        sum += score;
-        squares += score * score;
-    }
-    const double mean = sum / critics;
-    const double spread = sqrt(fabs(squares / critics - mean * mean));
-    stats[STAT_SPREAD] += scale.width * spread;
-
-    const double next = loss->mean_target ? mean + loss->optimism * spread
-                                          : *row_of(loss->next_scores, loss->first_critic + member, row).data;
-    const double reward = *row_of(loss->reward, 0, row % loss->reward.rows).data;
-    const double discount = *row_of(loss->discount, 0, row % loss->reward.rows).data;
-    return (float)((reward - (1 - discount) * scale.low) / scale.width + discount * next);
-}
-
 static void squared_error(Tensor output, Vec targets, float share, double stats[STAT_COUNT]) {
     for (int i = 0; i < output.rows; i++) {
         float *value = row_of(output, 0, i).data;
@@ -139,7 +118,7 @@ static void cross_entropy(Tensor output, Vec targets, float share, Tensor scratc
 
 void ISA(td_loss)(Lane *lane, const TdLoss *loss) {
     const Tensor output = loss->output;
-    const ValueScale scale = output.cols == 1 ? (ValueScale){0, 1} : *loss->scale;
+    const ValueScale scale = td_scale(loss);
     const Tensor scratch = tensor_split(lane_matrix(lane, SCRATCH_ROW, 2 * WIDTH, output.cols, false), 2);
     const float share = 1 / (float)output.rows;
     for (int m = 0; m < output.members && !lane->failure; m++) {
@@ -147,7 +126,11 @@ void ISA(td_loss)(Lane *lane, const TdLoss *loss) {
         for (int r = 0; r < output.rows; r += WIDTH) {
             const Tensor block = block_of(output, m, r);
             Vec targets = {0};
-            for (int i = 0; i < block.rows; i++) targets[i] = target_of(loss, scale, m, r + i, stats);
+            for (int i = 0; i < block.rows; i++) {
+                const Opinions next = opinions_of(loss->next_scores, r + i);
+                stats[STAT_SPREAD] += scale.width * next.spread;
+                targets[i] = td_target(loss, scale, next, m, r + i);
+            }
             if (output.cols == 1)
                 squared_error(block, targets, share, stats);
             else
