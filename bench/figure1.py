@@ -14,7 +14,7 @@ TASKS = ["cheetah-run", "hopper-hop"]
 GRID = ["preset=paper,rlpd", "envs=2,4"]
 SIZES = {
     "full": "frames=500k eval_every=10k",
-    "reduced": """frames=300k eval_every=20k action_repeat=2 batch=64 actor_hidden=64 critic_hidden=64
+    "reduced": """frames=200k eval_every=20k action_repeat=2 batch=64 actor_hidden=64 critic_hidden=64
         sa_code=32 actor_code=32 probes=32 encoder_layers=1""",
 }
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench.ledger import Ledger, Record
-from bench.support import FAC, parser_for, run
+from bench.support import FAC, ON_CPU, parser_for, run
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ OPTIONS = {"obs": "--observations", "act": "--actions"}
 def time_fac(preset: str, settings: list[str]) -> float:
     # With AVX2 layers go AVX2 products, as on a CPU that has no more.
     kernels = {"OPENBLAS_CORETYPE": "Haswell"} if "isa=avx2" in settings else {}
-    report = run(FAC, "bench", "update", "--preset", preset, "--json", *settings, **kernels)
+    report = run(FAC, "bench", "update", "--preset", preset, "--json", ON_CPU, *settings, **kernels)
     return float(json.loads(report)["ms_per_iteration"])
 
 

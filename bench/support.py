@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 FAC = Path("build/fac")
+ON_CPU = "device=cpu"  # it goes before other settings, which may override it
 
 
 def parser_for(manual: str | None) -> argparse.ArgumentParser:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.ledger import Ledger, Record
-from bench.support import FAC, environment
+from bench.support import FAC, ON_CPU, environment
 
 Curve = list[tuple[int, float, float]]  # each evaluation's frames, seconds from launch, and return
 
@@ -98,7 +98,7 @@ class Trials:
         record = self.ledger.find(question, lambda kept: kept["frames"] >= trial.frames)
         if not record:
             place = self.places.get()
-            command = ["taskset", "--cpu-list", place, str(FAC), "train", trial.task, *settings]
+            command = ["taskset", "--cpu-list", place, str(FAC), "train", trial.task, ON_CPU, *settings]
             try:
                 curve = train([*command, f"seed={trial.seed}", f"frames={trial.frames}"], trial.mark)
             finally:

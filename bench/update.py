@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.sizes import time_fac, time_peer
-from bench.support import FAC, parser_for, run
+from bench.support import FAC, ON_CPU, parser_for, run
 
 REFERENCE = Path("tests/reference")
 
@@ -26,13 +26,16 @@ PEERS = {
 }
 SAME = {"default": ["--config=examples/plain.yaml"], "paper": []}  # what makes fac's update the reference's
 BUILDS = [[], ["precision=fp32"], ["isa=avx2"]]
+HEADING = "| preset | program | an iteration | speed against the fastest peer |\n|---|---|---|---|"
 
 
-def compare(preset: str, rounds: int) -> None:
-    ours = {" ".join(["fac", *build]): partial(time_fac, preset, [*SAME[preset], *build]) for build in BUILDS}
+def compare(
+    preset: str, builds: list[list[str]], modes: list[list[str]], rounds: int, reference: Path = REFERENCE
+) -> None:
+    ours = {" ".join(["fac", *build]): partial(time_fac, preset, build) for build in builds}
     peers = {
-        " ".join(peer): partial(time_peer, REFERENCE / peer[0], f"--preset={preset}", *peer[1:])
-        for peer in PEERS[preset]
+        " ".join(mode): partial(time_peer, reference / mode[0], f"--preset={preset}", *mode[1:])
+        for mode in modes
     }
     samples = [{name: time() for name, time in (ours | peers).items()} for _ in range(rounds)]
     times = {name: statistics.median(sample[name] for sample in samples) for name in samples[0]}
@@ -45,11 +48,8 @@ def run_overhead() -> float:
     """A whole cheetah-run's wall clock, over its iterations at the speed measured just before and after."""
     with tempfile.TemporaryDirectory() as folder:
         before = time_fac("default", SAME["default"])
-        seconds = float(
-            json.loads(run(FAC, "train", "cheetah-run", "--out", folder, "--json", *SAME["default"]))[
-                "seconds"
-            ]
-        )
+        said = run(FAC, "train", "cheetah-run", "--out", folder, "--json", ON_CPU, *SAME["default"])
+        seconds = float(json.loads(said)["seconds"])
         iterations = int(json.loads(Path(folder, "metrics.jsonl").read_text().splitlines()[-1])["iterations"])
         return seconds / (iterations * (before + time_fac("default", SAME["default"])) / 2e3)
 
@@ -59,9 +59,9 @@ def main() -> None:
     parser.add_argument("--presets", nargs="*", choices=PEERS, default=list(PEERS))
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    print("| preset | program | an iteration | speed against the fastest peer |\n|---|---|---|---|")
+    print(HEADING)
     for preset in args.presets:
-        compare(preset, args.rounds)
+        compare(preset, [[*SAME[preset], *build] for build in BUILDS], PEERS[preset], args.rounds)
     overheads = [run_overhead() for _ in range(args.rounds)]
     print("\nA whole cheetah-run over its iterations' own time:", *(f"{x:.3f}" for x in overheads))
 
