@@ -149,6 +149,16 @@ def test_a_run_moves_between_the_devices(fac, variant):
         assert moved[name] == pytest.approx(stayed[name], rel=1e-3), name
 
 
+def test_another_runs_data_and_weights_give_what_they_give_on_the_cpu(fac, variant):
+    words = [*TINY, "precision=fp32", "frames=96"]
+    train(fac.toy(variant), *words, "keep_log=true", "--device=cuda", "--out=donor")
+    for device in "cpu", "cuda":
+        train(fac, *words, "--demos=donor", "--init=donor", "--seed=1", "--device", device, "--out", device)
+    cpu, cuda = (fac.metrics(run)[-1] for run in ("cpu", "cuda"))
+    for name in "iterations", "critic_loss", "actor_loss", "eval_return":
+        assert cuda[name] == pytest.approx(cpu[name], rel=1e-3), name
+
+
 def test_a_run_from_a_gpu_resumes_where_there_is_none(fac):
     train(fac.toy("simulated"), *TINY, "precision=tf32", "frames=96", "--out=run")
     said = fac.toy()("train", "--resume=run", "--frames=160").err

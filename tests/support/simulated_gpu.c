@@ -9,10 +9,14 @@
 #include "tests/support/simulated_block.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 typedef struct {
     Gpu gpu;
-    double free_bytes, calls_left;
+    char *memory;
+    size_t size, used;
+    double calls_left;
     const Stage *stages;
     size_t stage_count;
     Clock *clock;
@@ -23,24 +27,42 @@ static bool works(Gpu *gpu) {
     return --((Simulated *)gpu)->calls_left > 0;
 }
 
-static void *allocate(Gpu *gpu, size_t bytes) {
-    Simulated *s = (Simulated *)gpu;
-    if ((double)bytes > s->free_bytes) return NULL;
-    s->free_bytes -= (double)bytes;
-    return memory_new(bytes, 1);
-}
-
-static void release(Gpu *gpu, void *memory) {
-    (void)gpu;
-    free(memory);
+// As on a real GPU, the host crashes if it touches the memory itself.
+static void allow(const void *device, size_t bytes, bool access) {
+    const size_t into_page = (uintptr_t)device % (size_t)getpagesize();
+    if (mprotect((char *)device - into_page, into_page + bytes,
+                 access ? PROT_READ | PROT_WRITE : PROT_NONE) != 0)
+        abort();
 }
 
 static double free_bytes(Gpu *gpu) {
-    return ((Simulated *)gpu)->free_bytes;
+    return (double)(((Simulated *)gpu)->size - ((Simulated *)gpu)->used);
 }
 
-static void transfer(Gpu *gpu, void *to, const void *from, size_t bytes) {
-    if (works(gpu)) memcpy(to, from, bytes);
+static void *allocate(Gpu *gpu, size_t bytes) {
+    Simulated *s = (Simulated *)gpu;
+    bytes = (size_t)round_up((int64_t)bytes, 256);
+    if ((double)bytes > free_bytes(gpu)) return NULL;
+    s->used += bytes;
+    return s->memory + s->used - bytes;
+}
+
+// Nothing is used twice, so all memory starts as zeros.
+static void release(Gpu *gpu, void *memory) {
+    (void)gpu;
+    (void)memory;
+}
+
+static void upload(Gpu *gpu, void *device, const void *host, size_t bytes) {
+    allow(device, bytes, true);
+    if (works(gpu)) memcpy(device, host, bytes);
+    allow(device, bytes, false);
+}
+
+static void download(Gpu *gpu, void *host, const void *device, size_t bytes) {
+    allow(device, bytes, true);
+    if (works(gpu)) memcpy(host, device, bytes);
+    allow(device, bytes, false);
 }
 
 static void capture(Gpu *gpu, const Stage *stages, size_t count, Clock *clock, int precision) {
@@ -106,6 +128,7 @@ static void run_kernels(Simulated *s, const Stage *stage) {
 static void launch(Gpu *gpu) {
     Simulated *s = (Simulated *)gpu;
     if (!works(gpu)) return;
+    allow(s->memory, s->used, true);
     s->clock->iteration++;
     s->clock->launches++;
     for (const Stage *stage = s->stages; stage < s->stages + s->stage_count; stage++)
@@ -113,6 +136,7 @@ static void launch(Gpu *gpu) {
             follow(s, &stage->timetable, s->clock->launches);
         else
             run_kernels(s, stage);
+    allow(s->memory, s->used, false);
 }
 
 static bool wait_for_all(Gpu *gpu, Error *error) {
@@ -120,6 +144,7 @@ static bool wait_for_all(Gpu *gpu, Error *error) {
 }
 
 static void close_gpu(Gpu *gpu) {
+    munmap(((Simulated *)gpu)->memory, ((Simulated *)gpu)->size);
     free(gpu);
 }
 
@@ -133,13 +158,15 @@ bool gpu_has_driver(void) {
 }
 
 Gpu *gpu_open(Error *error) {
-    (void)error;
     Simulated *s = memory_new(1, sizeof *s);
-    *s =
-        (Simulated){.gpu = {"simulated", (int)number_from("SIMULATED_GPU_PROCESSORS", 132), allocate, release,
-                            free_bytes, transfer, transfer, capture, launch, wait_for_all, close_gpu},
-                    .free_bytes = number_from("SIMULATED_GPU_BYTES", 8e9),
-                    .calls_left = number_from("SIMULATED_GPU_FAILS_AT", INFINITY),
-                    .order = (uint64_t)number_from("SIMULATED_GPU_ORDER", 0) << 32};
-    return &s->gpu;
+    *s = (Simulated){.gpu = {"simulated", (int)number_from("SIMULATED_GPU_PROCESSORS", 132), allocate,
+                             release, free_bytes, upload, download, capture, launch, wait_for_all, close_gpu},
+                     .size = (size_t)number_from("SIMULATED_GPU_BYTES", 8e9),
+                     .calls_left = number_from("SIMULATED_GPU_FAILS_AT", INFINITY),
+                     .order = (uint64_t)number_from("SIMULATED_GPU_ORDER", 0) << 32};
+    s->memory = mmap(NULL, s->size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (s->memory != MAP_FAILED) return &s->gpu;
+    error_set(error, STATUS_FAILED, "cannot map the simulated GPU's memory");
+    free(s);
+    return NULL;
 }
