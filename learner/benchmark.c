@@ -42,13 +42,13 @@ static bool measure(Agent *agent, Compute *compute, double seconds, BenchmarkRes
     size_t blocks = 0;
     for (const double end = system_seconds() + seconds;
          blocks < 3 || (blocks < MAX_BLOCKS && system_seconds() < end);) {
+        // By the last block's speed and not by the clock, since a GPU only queues them.
+        const int64_t count = blocks == 0 ? 1 : (int64_t)ceil(BLOCK_SECONDS / times[blocks - 1]);
         const double began = system_seconds();
-        const int64_t first = result->iterations;
-        do {
+        for (int64_t i = 0; i < count; i++)
             if (!agent->update(agent, result->iterations++, error)) return false;
-        } while (system_seconds() < began + BLOCK_SECONDS);
         if (!compute->finish(compute, error)) return false;
-        times[blocks++] = (system_seconds() - began) / (double)(result->iterations - first);
+        times[blocks++] = (system_seconds() - began) / (double)count;
     }
     qsort(times, blocks, sizeof *times, doubles_ascending);
     result->ms_per_iteration = 1e3 * times[blocks / 2];

@@ -40,7 +40,7 @@ static void go_on_from(Nvidia *n, Nodes *nodes) {
     nodes->count = 0;
 }
 
-static void capture_tasks(Nvidia *n, const Stage *stage, int precision) {
+static void capture_tasks(Nvidia *n, const Stage *stage) {
     Nodes start = latest_nodes(n);
     Nodes ends[MAX_STAGE] = {0};
     bool awaited[MAX_STAGE] = {0};
@@ -53,8 +53,7 @@ static void capture_tasks(Nvidia *n, const Stage *stage, int precision) {
         }
         if (needed.count == 0) add_nodes(&needed, start.nodes, start.count);
         go_on_from(n, &needed);
-        if (!nvidia_multiply(n, &stage->tasks[t], precision))
-            nvidia_check(n, launch_task(&stage->tasks[t], n->stream));
+        if (!nvidia_multiply(n, &stage->tasks[t])) nvidia_check(n, launch_task(&stage->tasks[t], n->stream));
         ends[t] = latest_nodes(n);
     }
     for (int t = 0; t < stage->count; t++) {
@@ -70,20 +69,24 @@ void nvidia_drop_graph(Nvidia *n) {
     nvidia_check(n, cudaStreamSynchronize(n->stream));
     if (n->graph) cudaGraphExecDestroy(n->graph);
     n->graph = NULL;
-    while (n->workspace_count > 0) cudaFree(n->workspaces[--n->workspace_count]);
+    nvidia_forget_products(n);
 }
 
 void nvidia_capture(Gpu *gpu, const Stage *stages, size_t count, Clock *clock, int precision) {
     Nvidia *n = (Nvidia *)gpu;
     nvidia_drop_graph(n);
-    // Relaxed, since the library's workspaces are allocated on the way.
+    for (const Stage *stage = stages; stage < stages + count; stage++)
+        for (int t = 0; stage->timetable.blocks == 0 && t < stage->count; t++)
+            nvidia_prepare_product(n, &stage->tasks[t], precision);
+
+    // Relaxed, since kernels are loaded at their first launch.
     if (!nvidia_check(n, cudaStreamBeginCapture(n->stream, cudaStreamCaptureModeRelaxed))) return;
     nvidia_check(n, launch_tick(clock, n->stream));
     for (const Stage *stage = stages; stage < stages + count; stage++)
         if (stage->timetable.blocks > 0)
             nvidia_check(n, launch_timetable(&stage->timetable, clock, n->stream));
         else
-            capture_tasks(n, stage, precision);
+            capture_tasks(n, stage);
 
     cudaGraph_t graph = NULL;
     if (nvidia_check(n, cudaStreamEndCapture(n->stream, &graph)))

@@ -26,12 +26,15 @@ static Matrix matrix_of(Tensor t, bool half) {
 }
 
 // The library's view of a product.
-typedef struct {
+struct Call {
+    const Task *task;
     Matrix first, second, out, bias;
     cublasLtMatmulDescOpaque_t operation;
     cublasLtMatrixLayoutOpaque_t layouts[3];
     cublasLtMatmulPreferenceOpaque_t preference;
-} Call;
+    cublasLtMatmulHeuristicResult_t choice;
+    void *workspace; // its own, since products may run side by side
+};
 
 // fac's own kernel is quicker at shallow and narrow products.
 static bool choose_forms(Call *c, const Task *task) {
@@ -111,34 +114,43 @@ static bool check(Nvidia *n, cublasStatus_t status) {
     return n->failure.status == STATUS_OK;
 }
 
-// Products may run side by side, so each has its own.
-static void *take_workspace(Nvidia *n, size_t bytes) {
-    void *memory = NULL;
-    if (bytes == 0 || !nvidia_check(n, cudaMalloc(&memory, bytes))) return NULL;
-    n->workspaces =
-        memory_reserve(n->workspaces, &n->workspace_capacity, n->workspace_count + 1, sizeof memory);
-    return n->workspaces[n->workspace_count++] = memory;
-}
-
-bool nvidia_multiply(Nvidia *n, const Task *task, int precision) {
-    Call c;
-    if ((task->kind != TASK_product && task->kind != TASK_exact_product) || !choose_forms(&c, task))
-        return false;
-    if (!n->library && !check(n, cublasLtCreate(&n->library))) return false;
+void nvidia_prepare_product(Nvidia *n, const Task *task, int precision) {
+    Call c = {.task = task};
+    if ((task->kind != TASK_product && task->kind != TASK_exact_product) || !choose_forms(&c, task)) return;
+    if (!n->library && !check(n, cublasLtCreate(&n->library))) return;
     if (!describe_matrices(&c) || !describe_operation(&c, &task->product, precision) ||
-        !describe_preference(&c))
-        return check(n, CUBLAS_STATUS_INVALID_VALUE);
-
-    cublasLtMatmulHeuristicResult_t choice;
+        !describe_preference(&c)) {
+        check(n, CUBLAS_STATUS_INVALID_VALUE);
+        return;
+    }
     int found = 0;
     cublasLtMatrixLayoutOpaque_t *l = c.layouts;
     const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
-        n->library, &c.operation, &l[0], &l[1], &l[2], &l[2], &c.preference, 1, &choice, &found);
-    if (status == CUBLAS_STATUS_NOT_SUPPORTED || !check(n, status) || found == 0) return false;
+        n->library, &c.operation, &l[0], &l[1], &l[2], &l[2], &c.preference, 1, &c.choice, &found);
+    // The first two say that it cannot do this shape. Nothing else may change the kernel, and so the bits.
+    if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_INVALID_VALUE || !check(n, status) ||
+        found == 0)
+        return;
+    if (c.choice.workspaceSize > 0 && !nvidia_check(n, cudaMalloc(&c.workspace, c.choice.workspaceSize)))
+        return;
+    n->calls = memory_reserve(n->calls, &n->call_capacity, n->call_count + 1, sizeof c);
+    n->calls[n->call_count++] = c;
+}
 
-    void *workspace = take_workspace(n, choice.workspaceSize);
-    const float kept = task->product.flags & ACCUMULATE ? 1 : 0;
-    return check(n, cublasLtMatmul(n->library, &c.operation, &(float){1}, c.first.start, &l[0],
-                                   c.second.start, &l[1], &kept, c.out.start, &l[2], c.out.start, &l[2],
-                                   &choice.algo, workspace, choice.workspaceSize, n->stream));
+void nvidia_forget_products(Nvidia *n) {
+    while (n->call_count > 0) cudaFree(n->calls[--n->call_count].workspace);
+}
+
+bool nvidia_multiply(Nvidia *n, const Task *task) {
+    for (size_t i = 0; i < n->call_count; i++) {
+        Call *c = &n->calls[i];
+        if (c->task != task) continue;
+        cublasLtMatrixLayoutOpaque_t *l = c->layouts;
+        const float kept = task->product.flags & ACCUMULATE ? 1 : 0;
+        return check(n,
+                     cublasLtMatmul(n->library, &c->operation, &(float){1}, c->first.start, &l[0],
+                                    c->second.start, &l[1], &kept, c->out.start, &l[2], c->out.start, &l[2],
+                                    &c->choice.algo, c->workspace, c->choice.workspaceSize, n->stream));
+    }
+    return false;
 }

@@ -60,7 +60,7 @@ static void close_gpu(Gpu *gpu) {
     nvidia_drop_graph(n);
     if (n->library) cublasLtDestroy(n->library);
     cudaStreamDestroy(n->stream);
-    free(n->workspaces);
+    free(n->calls);
     free(n);
 }
 

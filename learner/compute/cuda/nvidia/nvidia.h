@@ -6,6 +6,8 @@
 #include <cublasLt.h>
 #include <cuda_runtime_api.h>
 
+typedef struct Call Call;
+
 typedef struct {
     Gpu gpu;
     cudaStream_t stream;
@@ -13,8 +15,8 @@ typedef struct {
 
     cudaGraphExec_t graph;
     cublasLtHandle_t library; // NULL until a product needs it
-    void **workspaces;        // of the graph's products
-    size_t workspace_count, workspace_capacity;
+    Call *calls;              // of the library, by the graph
+    size_t call_count, call_capacity;
 } Nvidia;
 
 // Whether this call and all before it have succeeded.
@@ -24,5 +26,9 @@ bool nvidia_check(Nvidia *nvidia, cudaError_t code);
 void nvidia_capture(Gpu *gpu, const Stage *stages, size_t count, Clock *clock, int precision);
 void nvidia_drop_graph(Nvidia *nvidia);
 
-// Puts the product into the stream, unless cuBLASLt has no good kernel for it.
-bool nvidia_multiply(Nvidia *nvidia, const Task *task, int precision);
+// If the task is a product that cuBLASLt has a good kernel for, chooses it. A capture does not allow that.
+void nvidia_prepare_product(Nvidia *nvidia, const Task *task, int precision);
+void nvidia_forget_products(Nvidia *nvidia);
+
+// Puts the task into the stream, if it has such a kernel.
+bool nvidia_multiply(Nvidia *nvidia, const Task *task);
