@@ -36,7 +36,11 @@ def variant(request):
 
 
 def train(fac, *words, status=0, **variables):
-    return fac("train", *words, status=status, env=WITH_GPU | {k: str(v) for k, v in variables.items()})
+    """A new run is on the GPU, unless `words` name a device."""
+    device = [] if any(str(word).startswith("--resume") for word in words) else ["--device=cuda"]
+    return fac(
+        "train", *device, *words, status=status, env=WITH_GPU | {k: str(v) for k, v in variables.items()}
+    )
 
 
 def test_make_builds_the_module_where_there_is_nvcc():
@@ -139,7 +143,7 @@ def test_compute_sanitizer_is_clean(fac, tool, shape):
 
 def test_a_run_moves_between_the_devices(fac, variant):
     fac.toy(variant)
-    assert " on cpu (" in train(fac, *TINY, "precision=fp32", "threads=1", "frames=96", "--out=moved").err
+    assert " on cpu (" in train(fac, *TINY, "precision=fp32", "--device=cpu", "frames=96", "--out=moved").err
     shutil.copytree(fac.folder / "moved", fac.folder / "stayed")
     for frames, asked, used in (112, "cuda", "cuda"), (128, "auto", "cuda"), (160, "cpu", "cpu"):
         assert f" on {used} (" in train(fac, "--resume=moved", "--device", asked, "--frames", frames).err
@@ -151,7 +155,7 @@ def test_a_run_moves_between_the_devices(fac, variant):
 
 def test_another_runs_data_and_weights_give_what_they_give_on_the_cpu(fac, variant):
     words = [*TINY, "precision=fp32", "frames=96"]
-    train(fac.toy(variant), *words, "keep_log=true", "--device=cuda", "--out=donor")
+    train(fac.toy(variant), *words, "keep_log=true", "--out=donor")
     for device in "cpu", "cuda":
         train(fac, *words, "--demos=donor", "--init=donor", "--seed=1", "--device", device, "--out", device)
     cpu, cuda = (fac.metrics(run)[-1] for run in ("cpu", "cuda"))
@@ -165,9 +169,8 @@ def test_a_run_from_a_gpu_resumes_where_there_is_none(fac):
     assert "cannot use a GPU" in said and " on cpu (" in said
 
 
-@pytest.mark.parametrize("setting", ["threads=1", "isa=portable"])
-def test_auto_leaves_the_gpu_alone_if_a_setting_is_the_cpus(fac, variant, setting):
-    said = fac.toy(variant)("bench", "update", "--seconds=0", "--json", setting, env=WITH_GPU).out
+def test_auto_leaves_the_gpu_alone(fac, variant):
+    said = fac.toy(variant)("bench", "update", "--seconds=0", "--json", env=WITH_GPU).out
     assert json.loads(said)["device"].startswith("cpu (")
 
 

@@ -153,10 +153,6 @@ static double number_from(const char *variable, double otherwise) {
     return text ? strtod(text, NULL) : otherwise;
 }
 
-bool gpu_has_driver(void) {
-    return true;
-}
-
 Gpu *gpu_open(Error *error) {
     Simulated *s = memory_new(1, sizeof *s);
     *s = (Simulated){.gpu = {"simulated", (int)number_from("SIMULATED_GPU_PROCESSORS", 132), allocate,

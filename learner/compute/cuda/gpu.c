@@ -5,16 +5,13 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-bool gpu_has_driver(void) {
-    return dlopen("libcuda.so.1", RTLD_LAZY) != NULL;
-}
-
 Gpu *gpu_open(Error *error) {
     char path[PATH_MAX];
-    const bool ok = (gpu_has_driver() || refuse(error, "there is no NVIDIA driver (libcuda.so.1)")) &&
-                    system_installed(path, "lib/fac/cuda.so", error) &&
-                    (access(path, F_OK) == 0 ||
-                     refuse(error, "this fac was built without CUDA; run make with nvcc on the PATH"));
+    const bool ok =
+        (dlopen("libcuda.so.1", RTLD_LAZY) || refuse(error, "there is no NVIDIA driver (libcuda.so.1)")) &&
+        system_installed(path, "lib/fac/cuda.so", error) &&
+        (access(path, F_OK) == 0 ||
+         refuse(error, "this fac was built without CUDA; run make with nvcc on the PATH"));
     const GpuModule *module = ok ? system_module("cuda", "gpu_module", error) : NULL;
     return module ? module->open(error) : NULL;
 }

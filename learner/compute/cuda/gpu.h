@@ -23,9 +23,6 @@ struct Gpu {
     void (*close)(Gpu *gpu);
 };
 
-// Whether it is worth trying gpu_open.
-bool gpu_has_driver(void);
-
 // The first one that CUDA shows.
 Gpu *gpu_open(Error *error);
 
