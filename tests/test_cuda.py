@@ -198,5 +198,5 @@ def test_a_failing_gpu_ends_the_run_and_harms_nothing(fac, call):
     words = [*TINY, "checkpoint_every=0", "round_iterations=1", "frames=96", "warmup_frames=56"]
     train(fac.toy("simulated"), *words, "--out=whole")
     assert "the GPU failed" in train(fac, *words, "--out=broken", status=1, SIMULATED_GPU_FAILS_AT=call).err
-    train(fac, *words, "--resume=broken")
+    train(fac, *words, "--device=cuda", "--resume=broken")  # it may have failed before it stored its settings
     assert fac.results("broken") == fac.results("whole")

@@ -81,6 +81,16 @@ def test_a_mujoco_run_is_clean_under_the_sanitizers(fac):
     assert fac.metrics("run")[-1]["iterations"] == 3 * 512 // 5
 
 
+@pytest.mark.parametrize("preset", ["default", "paper", "rlpd", "sac"])
+def test_no_product_falls_to_onednns_reference_code(fac, preset):
+    """It takes some strides there, and is then hundreds of times slower."""
+    words = ["bench", "update", "--seconds=0", "--preset", preset, "members=2", "critic_updates=1"]
+    said = fac(*words, env=ENVIRONMENT | {"ONEDNN_VERBOSE": "1"}).out
+    if "bf16" not in said.splitlines()[-1]:
+        pytest.skip("this CPU has no bf16")
+    assert ",matmul," in said and ",ref:" not in said
+
+
 def test_the_papers_preset_trains(fac):
     fac(
         "train",

@@ -31,10 +31,10 @@ static float attention_scale(Tensor x) {
     return 1 / sqrtf((float)x.cols);
 }
 
-// [sequences, queries, tokens]. A GPU's fast products need rows that start at multiples of 16 bytes.
+// [sequences, queries, tokens]
 static Tensor attention_tensor(Work *work, Form form, Tensor x, int queries) {
-    return tensor_cols(arena_tensor(&work->arena, form, x.members, queries, (int)round_up(x.rows, 8)), 0,
-                       x.rows);
+    const int padded = (int)round_up(x.rows, work->row_multiple);
+    return tensor_cols(arena_tensor(&work->arena, form, x.members, queries, padded), 0, x.rows);
 }
 
 static Tensor with_residual(Work *work, LayerPass *pass, const Layer *layer, Tensor values, Tensor x,

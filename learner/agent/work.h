@@ -31,6 +31,7 @@ typedef struct {
     Arena arena;
     bool forward_only; // layers keep nothing for a backward pass
     bool overlapping;  // as the device's operations are
+    int row_multiple;  // the device's
 } Work;
 
 // Gives back the tensors since the arena's `used` was `mark`, so that the next ones find their memory in the

@@ -14,6 +14,7 @@ struct Compute {
     int lanes;
     bool bf16;        // products take bf16 operands
     bool overlapping; // a lane's operations run side by side, unless one writes memory that the other uses
+    int row_multiple; // its products are fastest on rows that are padded to this; oneDNN wants no padding
     char summary[96];
 
     // Zeroed memory, aligned to 64 bytes, that lasts as long as the device. `what` is for the message.

@@ -343,7 +343,8 @@ static void compare(const char *assignments, uint64_t trials, double tolerance) 
             run(&got, scenarios[s], seed);
             int tensor = 0;
             const double error = worst_error(&expected, &got, &tensor);
-            if (error <= tolerance) continue;
+            // The order of a long sum in fp32 matters more.
+            if (error <= fmax(tolerance, got.large ? 5e-5 : 0)) continue;
             print_message("scenario %d, seed %d: tensor %d is off by %g\n", s, (int)seed, tensor, error);
             wrong++;
         }

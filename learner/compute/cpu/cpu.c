@@ -184,6 +184,7 @@ Compute *cpu_new(Config *config, Error *error) {
     *compute = (Compute){.ops = tables[config->isa],
                          .lanes = (int)config->threads,
                          .bf16 = config->precision == PRECISION_BF16,
+                         .row_multiple = 1,
                          .allocate = allocate,
                          .upload = transfer,
                          .download = transfer,

@@ -127,6 +127,7 @@ Compute *cuda_new(Config *config, Error *error) {
                                .lanes = 1,
                                .bf16 = config->precision == PRECISION_BF16,
                                .overlapping = true,
+                               .row_multiple = OCTET,
                                .allocate = allocate,
                                .upload = upload,
                                .download = download,
