@@ -280,10 +280,14 @@ static void run_lane(void *context, Lane *lane, int index) {
     bench->scenario(bench);
 }
 
+static bool is_large(uint64_t seed) {
+    return seed % 5 == 4;
+}
+
 static void run(Bench *b, void (*scenario)(Bench *), uint64_t seed) {
     *b = (Bench){.compute = b->compute,
                  .memory = b->memory,
-                 .large = seed % 5 == 4,
+                 .large = is_large(seed),
                  .scenario = scenario,
                  .seed = seed};
     Error error;
@@ -344,7 +348,7 @@ static void compare(const char *assignments, uint64_t trials, double tolerance) 
             int tensor = 0;
             const double error = worst_error(&expected, &got, &tensor);
             // The order of a long sum in fp32 matters more.
-            if (error <= fmax(tolerance, got.large ? 5e-5 : 0)) continue;
+            if (error <= fmax(tolerance, is_large(seed) ? 5e-5 : 0)) continue;
             print_message("scenario %d, seed %d: tensor %d is off by %g\n", s, (int)seed, tensor, error);
             wrong++;
         }

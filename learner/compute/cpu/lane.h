@@ -10,6 +10,7 @@ typedef enum {
     SCRATCH_ROW,
     SCRATCH_A, // operands on their way to bf16
     SCRATCH_B,
+    SCRATCH_OUT,
     SCRATCH_LIBRARY,
     SCRATCH_COUNT
 } ScratchKind;

@@ -72,6 +72,15 @@ static Tensor as_half(Lane *lane, ScratchKind kind, Tensor x) {
     return half;
 }
 
+// To add onto rows that lie far apart, oneDNN has only its slow reference code.
+static void product_in_halves(Lane *lane, Tensor out, Tensor a, Tensor b, int flags) {
+    const bool apart = flags & ACCUMULATE && out.rows > 1 && out.row_stride > 2 * (ptrdiff_t)out.cols;
+    const Tensor packed = apart ? lane_matrix(lane, SCRATCH_OUT, out.rows, out.cols, false) : out;
+    if (apart) ISA(copy)(lane, packed, out);
+    product_bf16(lane, packed, as_half(lane, SCRATCH_A, a), as_half(lane, SCRATCH_B, b), flags);
+    if (apart) ISA(copy)(lane, out, packed);
+}
+
 void ISA(product)(Lane *lane, Tensor out, Tensor a, Tensor b, int flags) {
     // A thin product costs as much to convert as to do, so it stays in fp32 if it can.
     enum { THIN = 16 };
@@ -84,8 +93,7 @@ void ISA(product)(Lane *lane, Tensor out, Tensor a, Tensor b, int flags) {
         if (fp32)
             product_fp32(result, tensor_member(a, m), tensor_member(b, m), flags);
         else
-            product_bf16(lane, result, as_half(lane, SCRATCH_A, tensor_member(a, m)),
-                         as_half(lane, SCRATCH_B, tensor_member(b, m)), flags);
+            product_in_halves(lane, result, tensor_member(a, m), tensor_member(b, m), flags);
         if (result.data && result.half) ISA(copy)(lane, result, result);
     }
 }
