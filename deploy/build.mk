@@ -100,7 +100,13 @@ $(OUT)/lib/fac/$(notdir $(1)).so: $(call objects,$(wildcard $(1)/*.c)) $(OUT)/li
 endef
 $(foreach module,$(MODULES),$(eval $(call module_rule,$(module))))
 
+# A toolkit that is too old, lacks cuBLASLt or refuses the host's compiler must not cost the user the rest.
 ifneq ($(and $(NVCC),$(filter release dist,$(VARIANT))),)
+NVCC_WORKS := $(shell $(NVCC) -I. -E -include cublasLt.h $(NVCCFLAGS) $(NVIDIA)/launch.cu >/dev/null && echo yes)
+$(if $(NVCC_WORKS),,$(info $(NVCC) cannot build the GPU's module, so fac will train on the CPU only))
+endif
+
+ifdef NVCC_WORKS
 # nvcc knows where the toolkit's headers and libraries are.
 NVCC_SAYS := $(subst ",,$(shell $(NVCC) --dryrun -c $(NVIDIA)/launch.cu 2>&1 | grep -E '^.. (INCLUDES|LIBRARIES)='))
 CUDA_HEADERS := $(patsubst -I%,-isystem %,$(filter -I%,$(subst =, ,$(NVCC_SAYS))))

@@ -49,6 +49,12 @@ def test_make_builds_the_module_where_there_is_nvcc():
     assert b"follow_timetable" in (ROOT / "build/lib/fac/cuda.so").read_bytes()
 
 
+def test_make_goes_on_without_the_module_if_nvcc_cannot_build_it():
+    command = "make --file=deploy/build.mk --dry-run --what-if=learner/compute/cuda/nvidia/launch.cu NVCC=false product".split()
+    said = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    assert "on the CPU only" in said and "cuda.so" not in said
+
+
 @pytest.mark.parametrize("precision", ["fp32", "tf32", "bf16"])
 def test_every_operation_agrees_with_the_cpu(variant, precision):
     name = f"cuda_{precision}_agrees"

@@ -7,8 +7,11 @@
 #include <string.h>
 
 #if CUDART_VERSION < 13000
-#define cudaStreamGetCaptureInfo cudaStreamGetCaptureInfo_v3
-#define cudaStreamUpdateCaptureDependencies cudaStreamUpdateCaptureDependencies_v2
+#define get_capture_info cudaStreamGetCaptureInfo_v3
+#define update_dependencies cudaStreamUpdateCaptureDependencies_v2
+#else
+#define get_capture_info cudaStreamGetCaptureInfo
+#define update_dependencies cudaStreamUpdateCaptureDependencies
 #endif
 
 typedef struct {
@@ -28,15 +31,15 @@ static Nodes latest_nodes(Nvidia *n) {
     const cudaGraphEdgeData *edges = NULL;
     size_t count = 0;
     Nodes latest = {0};
-    if (nvidia_check(n, cudaStreamGetCaptureInfo(n->stream, &status, NULL, NULL, &nodes, &edges, &count)))
+    if (nvidia_check(n, get_capture_info(n->stream, &status, NULL, NULL, &nodes, &edges, &count)))
         add_nodes(&latest, nodes, count);
     return latest;
 }
 
 // Empties `nodes`.
 static void go_on_from(Nvidia *n, Nodes *nodes) {
-    nvidia_check(n, cudaStreamUpdateCaptureDependencies(n->stream, nodes->nodes, NULL, nodes->count,
-                                                        cudaStreamSetCaptureDependencies));
+    nvidia_check(n, update_dependencies(n->stream, nodes->nodes, NULL, nodes->count,
+                                        cudaStreamSetCaptureDependencies));
     nodes->count = 0;
 }
 

@@ -5,6 +5,10 @@
 
 #include <cuda_runtime_api.h>
 
+#if CUDART_VERSION < 12040
+#error "fac needs CUDA 12.4 or later"
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
