@@ -50,7 +50,8 @@ def test_make_builds_the_module_where_there_is_nvcc():
 
 
 def test_make_goes_on_without_the_module_if_nvcc_cannot_build_it():
-    command = "make --file=deploy/build.mk --dry-run --what-if=learner/compute/cuda/nvidia/launch.cu NVCC=false product".split()
+    changed = "--what-if=learner/compute/cuda/nvidia/launch.cu"
+    command = ["make", "--file=deploy/build.mk", "--dry-run", changed, "NVCC=false", "product"]
     said = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
     assert "on the CPU only" in said and "cuda.so" not in said
 
