@@ -29,11 +29,7 @@ void *ensemble_new(size_t size, const Config *config, Compute *compute, const Ag
     const int members = (int)config->members;
     for (int i = 0; i < compute->lanes; i++) {
         Team *team = &e->teams[i];
-        *team = (Team){.work = {.arena.bf16 = compute->bf16,
-                                .overlapping = compute->overlapping,
-                                .row_multiple = compute->row_multiple},
-                       .index = i,
-                       .first = members * i / compute->lanes};
+        *team = (Team){.work = work_for(compute), .index = i, .first = members * i / compute->lanes};
         team->count = members * (i + 1) / compute->lanes - team->first;
     }
     return e;

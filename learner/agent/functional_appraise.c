@@ -140,10 +140,9 @@ bool functional_appraise(Agent *agent, const Policy *policy, int member, int64_t
     Functional *f = (Functional *)agent;
     Compute *compute = f->base.compute;
     if (!check_shape(f, policy, error)) return false;
-    Survey s = {.f = f,
-                .work = {.arena = {.base = f->appraisal_memory, .bf16 = compute->bf16},
-                         .forward_only = true,
-                         .row_multiple = compute->row_multiple}};
+    Survey s = {.f = f, .work = work_for(compute)};
+    s.work.arena.base = f->appraisal_memory;
+    s.work.forward_only = true;
     // With no operations, it measures the arena, and then lays it out.
     if (!f->appraisal_memory) {
         survey(&s);

@@ -4,7 +4,7 @@
 // memory and no operations, which measures the arenas; then it gets them in one block.
 #pragma once
 
-#include "learner/compute/ops.h"
+#include "learner/compute/compute.h"
 
 // Tensors are taken from the front.
 typedef struct {
@@ -33,6 +33,13 @@ typedef struct {
     bool overlapping;  // as the device's operations are
     int row_multiple;  // the device's
 } Work;
+
+// For that device, and still measuring.
+static inline Work work_for(const Compute *compute) {
+    return (Work){.arena.bf16 = compute->bf16,
+                  .overlapping = compute->overlapping,
+                  .row_multiple = compute->row_multiple};
+}
 
 // Gives back the tensors since the arena's `used` was `mark`, so that the next ones find their memory in the
 // cache. Where operations overlap, it keeps them: two that shared memory would have to take turns.
