@@ -48,6 +48,7 @@ static const struct {
     {"paper", "critic_updates", "3"},
     {"paper|rlpd|sac", "learning_rate", "0.0003"},
     {"paper|rlpd|sac", "rate_decay", "0"},
+    {"paper|rlpd|sac", "averaging", "0"},
     {"paper|rlpd|sac", "tau", "0.005"},
     {"paper", "bootstrap", "own"},
     {"paper", "optimism", "0"},
@@ -84,8 +85,12 @@ bool setting_shapes_networks(const Setting *setting) {
                setting->name) >= 0;
 }
 
-bool setting_was_off(const Setting *setting) {
-    return text_find_choice("short_episodes|noise_variety|rate_decay|optimism|dynamics", setting->name) >= 0;
+int setting_first_format(const Setting *setting) {
+    static const char *const added[] = {[2] = "short_episodes|noise_variety|rate_decay|optimism|dynamics",
+                                        [3] = "averaging"};
+    for (int format = 2; format < COUNT(added); format++)
+        if (text_find_choice(added[format], setting->name) >= 0) return format;
+    return 1;
 }
 
 static bool parse(Config *config, const Setting *setting, const char *text, Error *error) {

@@ -81,8 +81,8 @@ bool setting_may_change(const Setting *setting);
 // Whether a run that starts from another's networks must have that run's value.
 bool setting_shapes_networks(const Setting *setting);
 
-// Whether a run from before the setting existed behaved as it does with 0, and not as with its default.
-bool setting_was_off(const Setting *setting);
+// The first format of config.yaml to have it. In runs from before that, it was in effect 0.
+int setting_first_format(const Setting *setting);
 
 bool config_from_preset(Config *config, const char *preset, Error *error);
 

@@ -9,7 +9,8 @@
 #include <string.h>
 #include <yaml.h>
 
-#define FORMAT_VERSION "2"
+#define FORMAT_VERSION "3"
+#define READ_FORMATS "1|2|" FORMAT_VERSION
 enum { MAX_ENTRIES = 256 };
 
 static bool is_flat(const Node *map, Error *error) {
@@ -27,13 +28,13 @@ static bool is_flat(const Node *map, Error *error) {
 
 static bool apply(Config *config, const Node *entry, Error *error) {
     if (!text_same_name(entry->key, "format")) return config_set(config, entry->key, entry->text, error);
-    if (strcmp(entry->text, "1") != 0)
-        return strcmp(entry->text, FORMAT_VERSION) == 0 ||
-               refuse(error, "this is format %s, and this fac reads formats 1 and " FORMAT_VERSION,
+    const int format = text_find_choice(READ_FORMATS, entry->text) + 1;
+    if (format == 0)
+        return refuse(error, "this is format %s, and this fac reads formats 1 to " FORMAT_VERSION,
                       entry->text);
     bool ok = true;
     for (const Setting *setting = settings; ok && setting < settings + setting_count; setting++)
-        ok = !setting_was_off(setting) || config_set_default(config, setting->name, "0", error);
+        ok = setting_first_format(setting) <= format || config_set_default(config, setting->name, "0", error);
     return ok;
 }
 

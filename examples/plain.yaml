@@ -1,9 +1,11 @@
-# `default` without its dynamics loss, optimism, decay and varied noise: fac train TASK --config plain.yaml
+# `default` without its dynamics loss, optimism, decay, averaging and varied noise:
+# fac train TASK --config plain.yaml
 batch: 256
 sa_code: 64
 bins: 64
 learning_rate: 0.001
 rate_decay: 0
+averaging: 0
 optimism: 0
 dynamics: 0
 target_noise: 0.1

@@ -131,8 +131,9 @@ bool exchange_receive(Exchange *exchange, int actor, Fac__Message **message, dou
     if (kind != FAC__MESSAGE__BODY_EVALUATED) return fail(error, "it sent a message of an unexpected kind");
     const Fac__Evaluated *result = (*message)->evaluated;
     if (!isfinite(result->total)) return fail(error, "it sent a return that is not finite");
-    evaluations_finish(scheduler_evaluations(exchange->with.scheduler), actor,
-                       (EvaluationJob){result->version, result->episode}, result->total, result->fault, now);
+    const EvaluationJob job = {broadcast_average(exchange->with.broadcast, result->version), result->episode};
+    evaluations_finish(scheduler_evaluations(exchange->with.scheduler), actor, job, result->total,
+                       result->fault, now);
     return true;
 }
 
@@ -167,11 +168,11 @@ static void order_play(Exchange *exchange, const Order *order) {
 
 static void order_evaluation(Exchange *exchange, const Order *order) {
     Fac__Evaluate evaluate = FAC__EVALUATE__INIT;
-    evaluate.version = order->version;
+    evaluate.version = broadcast_average(exchange->with.broadcast, order->version);
     evaluate.episode = order->episode;
     evaluate.member = order->episode % exchange->with.plan->members;
     evaluate.frames = plan_frames(exchange->with.plan, order->version);
-    broadcast_deliver(exchange->with.broadcast, exchange->with.server, order->actor, order->version);
+    broadcast_deliver(exchange->with.broadcast, exchange->with.server, order->actor, evaluate.version);
     server_send(exchange->with.server, order->actor, MESSAGE(EVALUATE, evaluate, &evaluate));
 }
 

@@ -11,7 +11,8 @@ Plan plan_new(const Config *config) {
                  .eval_every = config->eval_every,
                  .log_every = config->log_every,
                  .policy_every = config->policy_every,
-                 .steps_per_iteration = config->steps_per_iteration};
+                 .steps_per_iteration = config->steps_per_iteration,
+                 .averaging = config->averaging};
     const double round_steps = (double)config->round_iterations * config->steps_per_iteration;
     plan.segment_steps = divide_up(max_of(llround(round_steps), 1), config->envs);
     plan.round_frames = plan.segment_steps * config->envs * config->action_repeat;
@@ -30,6 +31,14 @@ int64_t plan_frames(const Plan *plan, int64_t version) {
 int64_t plan_iterations(const Plan *plan, int64_t version) {
     const int64_t steps = max_of(version - plan->warmup_rounds, 0) * plan->segment_steps * plan->streams;
     return (int64_t)((double)steps / plan->steps_per_iteration + 1e-6);
+}
+
+// The window grows with the run, so that the average neither lags in a short run nor jitters in a long one.
+double plan_average_weight(const Plan *plan, int64_t version) {
+    const double iterations = (double)plan_iterations(plan, version);
+    const double latest = iterations - (double)plan_iterations(plan, version - 1);
+    const double window = plan->averaging * iterations;
+    return latest < window ? latest / window : 1;
 }
 
 int64_t plan_version(const Plan *plan, int64_t round) {

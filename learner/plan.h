@@ -16,7 +16,7 @@ typedef struct {
     int64_t random_rounds; // those of the warm-up, unless the run starts with a trained policy
     int64_t replay_rounds; // enough to fill replay
     int64_t eval_every, log_every, policy_every;
-    double steps_per_iteration;
+    double steps_per_iteration, averaging;
 } Plan;
 
 // `config` is resolved.
@@ -25,6 +25,9 @@ Plan plan_new(const Config *config);
 // What lies behind a version.
 int64_t plan_frames(const Plan *plan, int64_t version);
 int64_t plan_iterations(const Plan *plan, int64_t version);
+
+// How much a version counts in the running average of the policy, from 0 to 1.
+double plan_average_weight(const Plan *plan, int64_t version);
 
 // The version that plays a round.
 int64_t plan_version(const Plan *plan, int64_t round);
