@@ -48,7 +48,6 @@ def run_peer(ledger: Ledger, race: Race, name: str, seed: int, limit: float) -> 
         printed = run(
             *(sys.executable, "-m", f"bench.peers.{module}", heat),
             PYTHONPATH="build/lib/fac/python",
-            PYTHONDONTWRITEBYTECODE="",
             JAX_COMPILATION_CACHE_DIR="build/cache/jax",
             JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS="0",
         )

@@ -16,8 +16,9 @@ def parser_for(manual: str | None) -> argparse.ArgumentParser:
 
 
 def environment(**changes: str) -> dict[str, str]:
-    """Everyone gets the kernels that OpenBLAS would choose for itself, and this Python."""
-    inherited = {key: value for key, value in os.environ.items() if not key.startswith("OPENBLAS_")}
+    """Everyone gets the kernels that OpenBLAS would choose for itself, this Python, and cached bytecode."""
+    dropped = "OPENBLAS_", "PYTHONDONTWRITEBYTECODE"
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith(dropped)}
     return {"FAC_PYTHON": sys.executable} | inherited | changes
 
 

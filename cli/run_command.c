@@ -129,6 +129,21 @@ static bool resume_config(const Arguments *arguments, const char *folder, bool h
     return find_task_again(config, operand || !*named ? operand : named, folder, has_actors, error);
 }
 
+// Not a refusal, since one sweep or one task file may serve both algorithms.
+static void warn_of_ignored(const Config *config) {
+    char value[SETTING_TEXT_SIZE];
+    char usual[SETTING_TEXT_SIZE];
+    Config preset;
+    config_get(config, setting_find("preset"), value);
+    config_from_preset(&preset, value, &(Error){0});
+    for (const Setting *setting = settings; setting < settings + setting_count; setting++) {
+        config_get(config, setting, value);
+        config_get(&preset, setting, usual);
+        if (config_ignores(config, setting) && strcmp(value, usual) != 0)
+            log_line("warning: %s=%s has no effect with this run's algorithm", setting->name, value);
+    }
+}
+
 static bool read_job(const Arguments *arguments, bool has_actors, Job *job, Error *error) {
     const char *out = arguments_get(arguments, "out");
     const char *resumed = arguments_get(arguments, "resume");
@@ -147,6 +162,7 @@ static bool read_job(const Arguments *arguments, bool has_actors, Job *job, Erro
     if (goes_on ? !resume_config(arguments, resumed, has_actors, config, error)
                 : !start_config(arguments, has_actors, config, error))
         return false;
+    if (!goes_on) warn_of_ignored(config);
     job->actors = has_actors ? min_of(min_of(config->envs, system_cores()), MAX_ACTORS) : 0;
     return arguments_integer(arguments, "actors", 1, MAX_ACTORS, &job->actors, error);
 }
@@ -178,23 +194,7 @@ static void conclude(const Arguments *arguments, const Job *job, const Progress 
                              progress->eval_return));
 }
 
-// Not a refusal, since one sweep or one task file may serve both algorithms.
-static void warn_of_ignored(const Config *config) {
-    char value[SETTING_TEXT_SIZE];
-    char usual[SETTING_TEXT_SIZE];
-    Config preset;
-    config_get(config, setting_find("preset"), value);
-    config_from_preset(&preset, value, &(Error){0});
-    for (const Setting *setting = settings; setting < settings + setting_count; setting++) {
-        config_get(config, setting, value);
-        config_get(&preset, setting, usual);
-        if (config_ignores(config, setting) && strcmp(value, usual) != 0)
-            log_line("warning: %s=%s has no effect with this run's algorithm", setting->name, value);
-    }
-}
-
 static int run_job(const Arguments *arguments, Job job, Error *error) {
-    warn_of_ignored(&job.config);
     char made[PATH_MAX] = "";
     if (!job.learner.folder) {
         make_default_folder(job.config.task.name, made);

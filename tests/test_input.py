@@ -132,7 +132,7 @@ def test_a_settings_file_reads_the_same_however_it_was_saved(fac, text):
         ("task:\n  reward_scale: 2\n", "written 'task.option: value'"),
         ("[" * 100000, "given.yaml:1"),
         ("tau: 'open\n", "not valid YAML"),
-        ("format: 3\n", "this is format 3"),
+        ("format: 4\n", "this is format 4"),
     ],
     ids=range(9),
 )

@@ -21,6 +21,7 @@ from tests.support.product import ENVIRONMENT, MATCH, ROOT, SMALL, VARIANTS, con
 RUN = [
     *MATCH,
     *"round_iterations=25 replay_size=3000 task.length=70 eval_every=3000 log_every=1000 threads=1".split(),
+    "averaging=0.5",  # so that even the shortest of these runs has an average to lose
 ]
 EACH_ROUND = "checkpoint_every=0"
 
@@ -321,7 +322,7 @@ def test_a_run_from_before_checkpoints_is_left_alone(fac):
     assert contents(fac.folder / "run") == before
 
 
-@pytest.mark.parametrize("stored", ["2", "2-demos", "3"])
+@pytest.mark.parametrize("stored", ["2", "2-demos", "3", "4"])
 def test_a_stored_run_of_each_format_resumes(fac, stored):
     shutil.copytree(ROOT / "tests/formats" / stored, fac.folder / "run")
     before = fac.metrics("run")
@@ -330,12 +331,17 @@ def test_a_stored_run_of_each_format_resumes(fac, stored):
     assert fac.metrics("run")[-1]["iterations"] > before[-1]["iterations"] > 0
 
 
-def test_a_run_from_before_a_setting_goes_on_without_it(fac):
-    shutil.copytree(ROOT / "tests/formats/2", fac.folder / "run")
-    assert "optimism is 0 in this run" in fac("train", "--resume", "run", "optimism=0.5", status=2).err
+@pytest.mark.parametrize(
+    ("stored", "later"),
+    [("2", "optimism short_episodes noise_variety rate_decay dynamics averaging"), ("3", "averaging")],
+)
+def test_a_run_from_before_a_setting_goes_on_without_it(fac, stored, later):
+    shutil.copytree(ROOT / "tests/formats" / stored, fac.folder / "run")
+    name = later.split()[0]
+    assert f"{name} is 0 in this run" in fac("train", "--resume", "run", f"{name}=0.5", status=2).err
     fac("train", "--resume", "run", "--frames", 2 * fac.metrics("run")[-1]["frames"])
     written = yaml.safe_load((fac.folder / "run/config.yaml").read_text())
-    for name in "short_episodes", "noise_variety", "rate_decay", "optimism", "dynamics":
+    for name in later.split():
         assert written[name] == 0
 
 

@@ -1,5 +1,6 @@
 """Whole runs, with real processes over loopback."""
 
+import itertools
 import os
 import pty
 import re
@@ -7,7 +8,9 @@ import resource
 import signal
 import stat
 
+import numpy as np
 import pytest
+import safetensors.numpy
 import yaml
 
 from tests.support.product import ENVIRONMENT, MATCH, SMALL, VARIANTS, children, running, wait_until
@@ -43,6 +46,30 @@ def test_a_runs_settings_repeat_it(fac):
     assert (settings["saturation"], settings["batch"], settings["task.length"]) == (1e-5, 66, 33)
     assert "auto" not in settings.values()
     assert settings["threads"] >= 1
+
+
+def test_saved_policies_are_running_averages_and_training_does_not_see_them(fac):
+    share = 0.3
+    run = [*MATCH, "round_iterations=25", "policy_every=1", "--frames", 4000, "--out"]
+    fac.toy()("train", *run, "plain", "averaging=0")
+    fac("train", *run, "averaged", f"averaging={share}")
+    plain, averaged = fac.metrics("plain"), fac.metrics("averaged")
+    assert [line.get("critic_loss") for line in plain] == [line.get("critic_loss") for line in averaged]
+    assert plain[-1]["eval_return"] != averaged[-1]["eval_return"]
+
+    average = {}
+    for before, line in itertools.pairwise(plain):
+        name = f"policies/{line['frames']:013}.safetensors"
+        newest, saved = (
+            safetensors.numpy.load_file(fac.folder / run / name) for run in ("plain", "averaged")
+        )
+        done = line["iterations"]
+        weight = min((done - before["iterations"]) / (share * done), 1) if done else 1
+        average = {key: weight * x + (1 - weight) * average.get(key, 0) for key, x in newest.items()}
+        for key, x in average.items():
+            np.testing.assert_allclose(saved[key], x, rtol=1e-5, atol=1e-6)
+    assert weight < 0.3
+    assert fac.policy("averaged") == (fac.folder / "averaged" / name).read_bytes()
 
 
 def test_heartbeats_go_on_during_a_slow_reset(fac):

@@ -111,7 +111,8 @@ def test_a_stored_run_resumes(fac):
     shutil.copytree(ROOT / "tests/formats/soft", fac.folder / "run")
     before = fac.metrics("run")
     fac("eval", "run", "--episodes", 1)
-    fac("train", "--resume", "run", "--frames", 2 * before[-1]["frames"], "--actors", 1)
+    done = fac("train", "--resume", "run", "--frames", 2 * before[-1]["frames"], "--actors", 1)
+    assert "warning" not in done.err
     assert fac.metrics("run")[-1]["iterations"] > before[-1]["iterations"] > 0
 
 
