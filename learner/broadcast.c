@@ -59,6 +59,7 @@ static void hold(Broadcast *b, int64_t name, Policy *policy) {
 static Policy *average_in(const Broadcast *b, int64_t version, const Policy *policy) {
     const float kept = (float)(1 - plan_average_weight(b->plan, version));
     const Policy *before = kept > 0 ? find(b, ~broadcast_newest(b))->policy : policy;
+    if (before->value_count != policy->value_count) before = policy; // only after a forged checkpoint
     Policy *average = policy_new(policy);
     for (size_t i = 0; i < policy->value_count; i++)
         average->values[i] = (1 - kept) * policy->values[i] + kept * before->values[i];
@@ -105,8 +106,10 @@ static bool restore_one(Broadcast *b, Bytes bytes, bool average, int64_t last) {
     if (!policy) return false;
     const int64_t version = context.frames / b->plan->round_frames;
     description_clear(&context.description);
-    hold(b, average ? ~version : version, policy);
-    return version >= 0 && version <= last && policy->value_count == b->held->policy->value_count;
+    const int64_t name = average ? ~version : version;
+    const bool is_new = !find(b, name);
+    hold(b, name, policy);
+    return is_new && version >= 0 && version <= last;
 }
 
 // The versions, or the averages.
