@@ -59,18 +59,23 @@ static void hold(Broadcast *b, int64_t name, Policy *policy) {
 static Policy *average_in(const Broadcast *b, int64_t version, const Policy *policy) {
     const float kept = (float)(1 - plan_average_weight(b->plan, version));
     const Policy *before = kept > 0 ? find(b, ~broadcast_newest(b))->policy : policy;
-    if (before->value_count != policy->value_count) before = policy; // only after a forged checkpoint
     Policy *average = policy_new(policy);
     for (size_t i = 0; i < policy->value_count; i++)
         average->values[i] = (1 - kept) * policy->values[i] + kept * before->values[i];
     return average;
 }
 
-void broadcast_add(Broadcast *b, const Scheduler *scheduler, int64_t version, Policy *policy) {
+// No round is played with an average.
+static bool is_needed(Scheduler *scheduler, int64_t name) {
+    return name < 0 ? evaluations_need(scheduler_evaluations(scheduler), ~name)
+                    : scheduler_needs(scheduler, name);
+}
+
+void broadcast_add(Broadcast *b, Scheduler *scheduler, int64_t version, Policy *policy) {
     Policy *average = b->plan->averaging > 0 ? average_in(b, version, policy) : NULL;
     size_t kept = 0;
     for (size_t i = 0; i < b->count; i++) {
-        if (scheduler_needs(scheduler, version_of(b->held[i].name)))
+        if (is_needed(scheduler, b->held[i].name))
             b->held[kept++] = b->held[i];
         else
             release(&b->held[i]);
@@ -84,19 +89,29 @@ int64_t broadcast_newest(const Broadcast *b) {
     return version_of(b->held[b->count - 1].name);
 }
 
-bool broadcast_holds(const Broadcast *b, int64_t name) {
-    return find(b, name) != NULL;
+bool broadcast_holds_average(const Broadcast *b, int64_t version) {
+    return find(b, broadcast_average(b, version)) != NULL;
 }
 
-Bytes broadcast_encode(const Broadcast *b, int64_t name, int best_member) {
+bool broadcast_fits(const Broadcast *b, const Policy *shape) {
+    for (size_t i = 0; i < b->count; i++)
+        if (b->held[i].policy->value_count != shape->value_count) return false;
+    return true;
+}
+
+static Bytes encode(const Broadcast *b, const Held *held, int best_member) {
     PolicyContext context = *b->context;
-    context.frames = plan_frames(b->plan, version_of(name));
+    context.frames = plan_frames(b->plan, version_of(held->name));
     context.best_member = best_member;
-    return policy_encode(find(b, name)->policy, &context);
+    return policy_encode(held->policy, &context);
+}
+
+Bytes broadcast_encode_average(const Broadcast *b, int64_t version, int best_member) {
+    return encode(b, find(b, broadcast_average(b, version)), best_member);
 }
 
 static Bytes encoded(const Broadcast *b, Held *held) {
-    if (!held->encoded.data) held->encoded = broadcast_encode(b, held->name, 0);
+    if (!held->encoded.data) held->encoded = encode(b, held, 0);
     return held->encoded;
 }
 
@@ -135,7 +150,7 @@ void broadcast_keep(Broadcast *b, State *state, int64_t first, int64_t last) {
     for (int64_t version = first; version <= last; version++)
         if (version + b->plan->lag >= b->plan->random_rounds && !find(b, version))
             state_reject(state, "versions");
-    if (b->count > 0 && !find(b, broadcast_average(b, broadcast_newest(b)))) state_reject(state, "averages");
+    if (b->count > 0 && !broadcast_holds_average(b, broadcast_newest(b))) state_reject(state, "averages");
 }
 
 void broadcast_deliver(Broadcast *b, Server *server, int actor, int64_t name) {

@@ -18,18 +18,21 @@ void broadcast_destroy(Broadcast **broadcast);
 // Restoring rejects a state that lacks a version from `first` to `last` that a round is played with.
 void broadcast_keep(Broadcast *broadcast, State *state, int64_t first, int64_t last);
 
+// Whether each policy that was restored has this one's size, which averaging relies on.
+bool broadcast_fits(const Broadcast *broadcast, const Policy *shape);
+
 // Takes the newest policy over, averages it in, and drops what the scheduler no longer needs.
-void broadcast_add(Broadcast *broadcast, const Scheduler *scheduler, int64_t version, Policy *policy);
+void broadcast_add(Broadcast *broadcast, Scheduler *scheduler, int64_t version, Policy *policy);
 
 int64_t broadcast_newest(const Broadcast *broadcast);
 
 // From a version to the name of its average, and back.
 int64_t broadcast_average(const Broadcast *broadcast, int64_t version);
 
-bool broadcast_holds(const Broadcast *broadcast, int64_t name);
+bool broadcast_holds_average(const Broadcast *broadcast, int64_t version);
 
-// A policy that is held, as a file. The caller frees the data.
-Bytes broadcast_encode(const Broadcast *broadcast, int64_t name, int best_member);
+// An average that is held, as a file. The caller frees the data.
+Bytes broadcast_encode_average(const Broadcast *broadcast, int64_t version, int best_member);
 
 // Sends a policy that is held, unless the actor has it.
 void broadcast_deliver(Broadcast *broadcast, Server *server, int actor, int64_t name);

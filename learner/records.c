@@ -49,8 +49,7 @@ void records_keep(Records *r, State *state, Evaluations *evaluations) {
     state_keep(state, "records.best_return", DTYPE_F64, &r->best_return, 1);
     for (size_t i = 0; state_restoring(state) && i < json_array_size(r->awaited); i++) {
         const int64_t version = json_integer_value(json_array_get(r->awaited, i));
-        if (i < MAX_OPEN_EVALUATIONS &&
-            broadcast_holds(r->broadcast, broadcast_average(r->broadcast, version)) && line_of(r, version))
+        if (i < MAX_OPEN_EVALUATIONS && broadcast_holds_average(r->broadcast, version) && line_of(r, version))
             evaluations_open(evaluations, version);
         else
             state_reject(state, "records.awaited");
@@ -68,8 +67,8 @@ void records_add_line(Records *r, json_t *line, int64_t version) {
 }
 
 static void save(const Records *r, int64_t which, int64_t version) {
-    const int64_t name = broadcast_average(r->broadcast, version);
-    folder_write_policy(r->folder, which, broadcast_encode(r->broadcast, name, (int)r->best_member));
+    folder_write_policy(r->folder, which,
+                        broadcast_encode_average(r->broadcast, version, (int)r->best_member));
 }
 
 void records_save_newest(Records *r) {

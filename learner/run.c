@@ -3,9 +3,9 @@
 #include "common/system.h"
 #include "learner/records.h"
 #include "learner/trainer.h"
-#include <math.h>
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 struct Run {
@@ -98,7 +98,7 @@ static bool begin(Run *run, Error *error) {
     run->at.id = (int64_t)(system_random() >> 11); // exact in any reader of JSON
     evaluations_open(scheduler_evaluations(run->scheduler), 0);
     take_version(run, first);
-    const Bytes policy = broadcast_encode(run->broadcast, 0, 0);
+    const Bytes policy = broadcast_encode_average(run->broadcast, 0, 0);
     free(policy.data);
     return policy.size <= MAX_POLICY_BYTES ||
            refuse(error, "the policy takes %zu MiB, and the limit is %d; lower members or actor_hidden",
@@ -116,9 +116,18 @@ static bool check_frames(Run *run, Error *error) {
                   plan_frames(plan, run->at.logged));
 }
 
-static bool restore(Run *run, Error *error) {
+static bool restore_parts(Run *run, Error *error) {
     keep(run, run->at.state);
-    if (!state_check(run->at.state, error) || !check_frames(run, error) ||
+    Agent *agent = training_agent(run->training);
+    Policy *shape = agent->publish(agent);
+    const bool finished = run->with.compute->finish(run->with.compute, error);
+    if (!broadcast_fits(run->broadcast, shape)) state_reject(run->at.state, "versions");
+    policy_destroy(&shape);
+    return finished && state_check(run->at.state, error);
+}
+
+static bool restore(Run *run, Error *error) {
+    if (!restore_parts(run, error) || !check_frames(run, error) ||
         !training_restore(run->training, &run->at, journal_of(run), error))
         return false;
     state_destroy(&run->at.state);

@@ -9,8 +9,10 @@ import socket
 import subprocess
 import time
 
+import numpy as np
 import pytest
 import safetensors.numpy
+import xxhash
 import yaml
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -212,6 +214,35 @@ def test_damage_beyond_repair_is_named_and_nothing_is_touched(halfway, damage):
     err = halfway("train", "--resume", "run", "--frames", 12000, status=2).err
     assert "the run is damaged, and has been left as it is: run/" in err
     assert contents(halfway.folder / "run") == before
+
+
+def rewrite(checkpoint, changes):
+    """With a checksum that is right. The library stores bytes last, and in the order of their names."""
+    tensors = safetensors.numpy.load_file(checkpoint) | changes
+    tensors["~checksum"] = tensors.pop("checksum")
+    data = safetensors.numpy.save(tensors, {"fac_checkpoint": "1"})[:-8]
+    checkpoint.write_bytes(data + xxhash.xxh3_64_intdigest(data).to_bytes(8, "little"))
+
+
+def test_a_checkpoint_whose_policies_do_not_fit_is_refused(halfway):
+    halfway("train", *RUN, "actor_hidden=7", "--frames", 6000, "--out", "narrow")
+    narrow = safetensors.numpy.load_file(checkpoints(halfway, "narrow")[-1])
+    newest = checkpoints(halfway)[-1]
+    sound, own = newest.read_bytes(), safetensors.numpy.load_file(newest)
+    for changes, named in [
+        ({"averages.0": narrow["averages.0"]}, "versions"),
+        ({"versions.0": narrow["versions.0"]}, "versions"),
+        ({"averages.count": np.array([2]), "averages.1": own["averages.0"]}, "averages.1"),
+        ({"averages.count": np.array([0])}, "averages"),
+    ]:
+        rewrite(newest, changes)
+        before = contents(halfway.folder / "run")
+        err = halfway("train", "--resume", "run", "--frames", 12000, status=2).err
+        assert f"'{named}' is missing or does not fit" in err
+        assert contents(halfway.folder / "run") == before
+        newest.write_bytes(sound)
+    rewrite(newest, {})
+    extend(halfway)
 
 
 def test_a_resume_that_does_not_fit_is_refused(halfway):
