@@ -79,7 +79,7 @@ static bool take_donors_sizes(Config *config, Error *error) {
     for (const Setting *setting = settings; ok && setting < settings + setting_count; setting++) {
         char value[SETTING_TEXT_SIZE];
         config_get(&donor, setting, value);
-        ok = !setting_shapes_networks(setting) || config_set_default(config, setting->name, value, error);
+        ok = !setting->shapes_networks || config_set_default(config, setting->name, value, error);
     }
     return ok && config_resolve(config, error);
 }

@@ -9,12 +9,16 @@
 #include <string.h>
 
 const Setting settings[] = {
-#define SETTING(name, initial, choices, low, high, help, type)                                               \
-    {#name, initial, choices, help, low, high, offsetof(Config, name), type},
-#define INTEGER(name, initial, low, high, help) SETTING(name, initial, NULL, low, high, help, SETTING_INTEGER)
-#define REAL(name, initial, low, high, help) SETTING(name, initial, NULL, low, high, help, SETTING_REAL)
-#define SWITCH(name, initial, help) SETTING(name, initial, "false|true", 0, 0, help, SETTING_SWITCH)
-#define CHOICE(name, initial, choices, help) SETTING(name, initial, choices, 0, 0, help, SETTING_CHOICE)
+#define SETTING(key, text, kind, ...)                                                                        \
+    {.name = #key, .initial = text, .offset = offsetof(Config, key), .type = kind, __VA_ARGS__},
+#define NUMBER(key, text, kind, least, most, ...)                                                            \
+    SETTING(key, text, kind, .low = least, .high = most, .help = __VA_ARGS__)
+#define INTEGER(key, text, ...) NUMBER(key, text, SETTING_INTEGER, __VA_ARGS__)
+#define REAL(key, text, ...) NUMBER(key, text, SETTING_REAL, __VA_ARGS__)
+#define SWITCH(key, text, ...)                                                                               \
+    SETTING(key, text, SETTING_SWITCH, .choices = "false|true", .help = __VA_ARGS__)
+#define CHOICE(key, text, among, ...)                                                                        \
+    SETTING(key, text, SETTING_CHOICE, .choices = among, .help = __VA_ARGS__)
 #include "common/settings.def"
 };
 const int setting_count = COUNT(settings);
@@ -76,21 +80,6 @@ const Setting *setting_find(const char *name) {
 
 bool setting_may_change(const Setting *setting) {
     return setting->offset >= offsetof(Config, frames);
-}
-
-bool setting_shapes_networks(const Setting *setting) {
-    return text_find_choice(
-               "algorithm|members|actor_hidden|critic_hidden|sa_code|actor_code|probes|"
-               "encoder_layers|encoder|hide_code|actor_norm|bins|dynamics|critic_norm|deep_critic",
-               setting->name) >= 0;
-}
-
-int setting_first_format(const Setting *setting) {
-    static const char *const added[] = {[2] = "short_episodes|noise_variety|rate_decay|optimism|dynamics",
-                                        [3] = "averaging"};
-    for (int format = 2; format < COUNT(added); format++)
-        if (text_find_choice(added[format], setting->name) >= 0) return format;
-    return 1;
 }
 
 static bool parse(Config *config, const Setting *setting, const char *text, Error *error) {

@@ -67,6 +67,8 @@ typedef struct {
     double low, high;
     size_t offset;
     SettingType type;
+    bool shapes_networks; // a run that starts from another's networks must have that run's value
+    int first_format;     // of config.yaml, or 0 if all have it. In runs from before, it was in effect 0
 } Setting;
 
 extern const Setting settings[];
@@ -77,12 +79,6 @@ const Setting *setting_find(const char *name);
 
 // Whether a run that has started can go on with another value.
 bool setting_may_change(const Setting *setting);
-
-// Whether a run that starts from another's networks must have that run's value.
-bool setting_shapes_networks(const Setting *setting);
-
-// The first format of config.yaml to have it. In runs from before that, it was in effect 0.
-int setting_first_format(const Setting *setting);
 
 bool config_from_preset(Config *config, const char *preset, Error *error);
 

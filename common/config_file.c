@@ -34,7 +34,7 @@ static bool apply(Config *config, const Node *entry, Error *error) {
                       entry->text);
     bool ok = true;
     for (const Setting *setting = settings; ok && setting < settings + setting_count; setting++)
-        ok = setting_first_format(setting) <= format || config_set_default(config, setting->name, "0", error);
+        ok = setting->first_format <= format || config_set_default(config, setting->name, "0", error);
     return ok;
 }
 

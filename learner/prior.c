@@ -9,7 +9,7 @@ static bool check_settings(const json_t *theirs, const Config *config, Error *er
     char its[320] = "";
     char ours[320] = "";
     for (const Setting *setting = settings; setting < settings + setting_count; setting++) {
-        if (!setting_shapes_networks(setting) || config_ignores(config, setting)) continue;
+        if (!setting->shapes_networks || config_ignores(config, setting)) continue;
         char value[SETTING_TEXT_SIZE];
         const char *was = json_string_value(json_object_get(theirs, setting->name));
         config_get(config, setting, value);

@@ -35,7 +35,7 @@ static void complete_settings(json_t *stored) {
     for (const Setting *setting = settings; setting < settings + setting_count; setting++)
         if (!setting_may_change(setting) && !json_object_get(stored, setting->name))
             json_object_set_new(stored, setting->name,
-                                json_string(setting_first_format(setting) > 1 ? "0" : setting->initial));
+                                json_string(setting->first_format ? "0" : setting->initial));
 }
 
 static bool check_settings(json_t *stored, const Config *config, Error *error) {
