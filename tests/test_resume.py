@@ -233,7 +233,7 @@ def test_a_checkpoint_whose_policies_do_not_fit_is_refused(halfway):
         ({"averages.0": narrow["averages.0"]}, "versions"),
         ({"versions.0": narrow["versions.0"]}, "versions"),
         ({"averages.count": np.array([2]), "averages.1": own["averages.0"]}, "averages.1"),
-        ({"averages.count": np.array([0])}, "averages"),
+        ({"averages.count": np.array([0])}, "averages.count"),
     ]:
         rewrite(newest, changes)
         before = contents(halfway.folder / "run")
