@@ -23,7 +23,8 @@ class Case:
     cores: int = 2
 
 
-DEFAULT = {"batch": 128, "sa_code": 128, "bins": 128}  # where fac's sizes differ from the reference's
+WIDTHS = ["actor_hidden", "critic_hidden", "sa_code"]
+DEFAULT = dict.fromkeys([*WIDTHS, "batch", "bins"], 128)  # fac's sizes on cheetah-run
 CASES = {
     "default": Case(),
     "the reference's sizes": Case({"batch": 256, "sa_code": 64, "bins": 64}),
@@ -33,6 +34,7 @@ CASES = {
     "one core, AVX2": Case(settings=("isa=avx2",), cores=1),
     "pendulum's shape": Case({"obs": 3, "act": 1}),
     "dog's shape": Case({"obs": 223, "act": 38}),
+    "humanoid's default": Case({"obs": 67, "act": 21} | dict.fromkeys(WIDTHS, 256)),
     **{f"width {n}": Case({"actor_hidden": n, "critic_hidden": n}) for n in (64, 256, 1024)},
     **{f"batch {n}": Case({"batch": n}) for n in (32, 1024, 4096)},
     "width 1024, AVX2": Case({"actor_hidden": 1024, "critic_hidden": 1024}, ("isa=avx2",)),

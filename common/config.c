@@ -186,6 +186,12 @@ bool config_from_preset(Config *config, const char *preset, Error *error) {
     return ok;
 }
 
+void config_fit_task(Config *config, int action_count) {
+    int64_t *const widths[] = {&config->actor_hidden, &config->critic_hidden, &config->sa_code};
+    for (int i = 0; i < COUNT(widths); i++)
+        if (*widths[i] == 0) *widths[i] = action_count > 16 ? 256 : 128;
+}
+
 int config_actors(const Config *config) {
     return config->algorithm == ALGORITHM_SOFT ? 1 : (int)config->members;
 }
@@ -216,6 +222,8 @@ bool config_resolve(Config *config, Error *error) {
     if (config->bins > 1 && config->bins < 8)
         return refuse(error, "bins must be 1, or from 8 to %g, not %" PRId64, setting_find("bins")->high,
                       config->bins);
+    if (config->actor_hidden == 1 || config->critic_hidden == 1 || config->sa_code == 1)
+        return refuse(error, "actor_hidden, critic_hidden and sa_code must each be 0, or at least 2");
     if (config->replay_size < 4 * config->envs)
         return refuse(error, "replay_size must be at least 4 x envs = %" PRId64, 4 * config->envs);
     return true;

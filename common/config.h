@@ -91,6 +91,9 @@ bool config_set_default(Config *config, const char *key, const char *value, Erro
 // Checks the settings against each other, and fills in those that follow from the rest.
 bool config_resolve(Config *config, Error *error);
 
+// Fills in the widths that are 0. Stored settings keep the 0, so that they serve other tasks too.
+void config_fit_task(Config *config, int action_count);
+
 // The policies that a run trains. `members` counts its critics.
 int config_actors(const Config *config);
 

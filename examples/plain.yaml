@@ -1,6 +1,8 @@
 # `default` without its dynamics loss, optimism, decay, averaging and varied noise:
 # fac train TASK --config plain.yaml
 batch: 256
+actor_hidden: 128
+critic_hidden: 128
 sa_code: 64
 bins: 64
 learning_rate: 0.001

@@ -7,6 +7,7 @@ import sys
 import gymnasium
 import numpy as np
 import pytest
+import safetensors.numpy
 import yaml
 
 from tests.support.plugins import QUICK
@@ -36,6 +37,27 @@ def test_an_episode_is_gymnasiums_own(fac, name, terminates):
     out = fac("rollout", f"gym:{name}", "--seed=3", "--actions=actions.json").out
     assert list(map(json.loads, out.splitlines())) == expected
     assert expected[-1]["terminated"] == terminates
+
+
+def test_widths_that_are_not_set_follow_from_the_number_of_actions(fac):
+    def train(run, actions, *settings, status=0):
+        brief = "--frames=1", "--actors=1", "envs=1", "round_iterations=1"
+        return fac("train", ODD, f"task.actions={actions}", *brief, *settings, "--out", run, status=status)
+
+    def widths(run, *words):
+        train(run, *words)
+        tensors = safetensors.numpy.load_file(max((fac.folder / run / "checkpoints").iterdir()))
+        return [
+            tensors[f"agent.{name}.weight"].shape[2] for name in ("actor.first", "critic.sa0", "critic.sa2")
+        ]
+
+    assert widths("narrow", "sixteen") == [128, 128, 128]
+    assert widths("wide", "seventeen") == [256, 256, 256]
+    assert widths("mixed", "seventeen", "critic_hidden=40") == [256, 40, 256]
+    assert widths("named", "seventeen", "--init=wide", "actor_hidden=256") == [256, 256, 256]
+    assert widths("unnamed", "seventeen", "--init=named", "--preset=throughput") == [256, 256, 256]
+    err = train("refused", "seventeen", "--init=wide", "sa_code=128", status=2).err
+    assert "its networks have sa_code=256, but this run's have sa_code=128" in err
 
 
 def test_pendulum_is_learnt(fac):

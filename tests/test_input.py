@@ -26,6 +26,7 @@ REFUSALS = [
     ("train cheetah-run gamma=nan", "gamma must be a number"),
     ("train cheetah-run members=2.5", "whole number"),
     ("train cheetah-run bins=4", "bins must be 1, or from 8"),
+    ("train cheetah-run sa_code=1", "must each be 0, or at least 2"),
     ("train cheetah-run --seed -1", "seed must be from 0 to 4294967295"),
     ("train cheetah-run --actors 0", "actors must be from 1 to 1024"),
     ("train cheetah-run --frames", "--frames needs a value"),

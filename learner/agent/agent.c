@@ -10,8 +10,10 @@
 
 Agent *agent_new(const Config *config, const Description *task, Compute *compute, const AgentData *data,
                  Error *error) {
-    if (config->algorithm == ALGORITHM_SOFT) return soft_new(config, task, compute, data, error);
-    return functional_new(config, task, compute, data, error);
+    Config fitted = *config;
+    config_fit_task(&fitted, task->action_count);
+    if (fitted.algorithm == ALGORITHM_SOFT) return soft_new(&fitted, task, compute, data, error);
+    return functional_new(&fitted, task, compute, data, error);
 }
 
 void agent_destroy(Agent **agent) {
