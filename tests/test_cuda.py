@@ -87,7 +87,7 @@ def test_the_update_agrees_with_pytorch(name, precision):
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 @pytest.mark.parametrize("name", ["default", "odd-default", "odd-paper", "separate", "soft-odd-rlpd"])
 def test_the_simulated_update_agrees_with_pytorch(name, precision):
-    follow(name, precision, variant="simulated", iterations=1)
+    follow(name, precision, variant="simulated", iterations=2 if name == "soft-odd-rlpd" else 1)
 
 
 SHAPES = {

@@ -72,7 +72,15 @@ static bool transfer(const Agent *agent, Compute *compute, const char *name, boo
     return (count > 0 && moved == count) || fail(error, "cannot transfer %s", name);
 }
 
+static void do_nothing(void *context, Lane *lane, int index) {
+    (void)context;
+    (void)lane;
+    (void)index;
+}
+
 static bool update(Agent *agent, int64_t iteration, Error *error) {
+    // A GPU would replay the last graph, in which nobody watches.
+    if (!relus.compute->run(relus.compute, do_nothing, NULL, iteration, error)) return false;
     relus.shapes = json_array();
     relus.sides.size = 0;
     if (!agent->update(agent, iteration, error)) return false;

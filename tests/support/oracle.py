@@ -319,6 +319,7 @@ class Driver:
     def update_as_in_training(self):
         """With rates of 0. Watching the ReLUs cuts a GPU's graph, so that is then run again, whole."""
         metrics = self.update()
+        assert self.sides
         if self.on_gpu:
             self.send("again unwatched")
             metrics = json.loads(self.process.stdout.readline())
