@@ -121,9 +121,10 @@ float warp_exchange(float x, int mask) {
     return offered[block.current ^ mask];
 }
 
-void copy_chunk(Chunk *to, const Chunk *from) {
+void copy_chunk(Chunk *to, const Chunk *from, int bytes) {
     if (((uintptr_t)to | (uintptr_t)from) % sizeof(Chunk) != 0) abort();
-    *to = *from;
+    *to = (Chunk){{0}};
+    memcpy(to, from, (size_t)bytes);
 }
 
 void copies_wait(void) {}

@@ -14,7 +14,7 @@ enum {
 };
 
 typedef enum {
-#define TASK(name, shared) TASK_##name,
+#define TASK(name, shared, twice) TASK_##name,
 #include "learner/compute/cuda/tasks.def"
 #undef TASK
     TASK_KINDS
@@ -27,6 +27,7 @@ typedef struct {
     int tile_rows, tile_cols;
     int row_tiles, col_tiles; // of a group
     int team_shift;
+    bool regular; // all octets are whole and aligned, offsets fit an int, and a norm's row is in one tile
 } Tiling;
 
 typedef struct {
@@ -34,6 +35,7 @@ typedef struct {
     int band;      // its place among the member's rows of tiles
     int row, rows; // `row` counts from the member's first
     int col;
+    bool regular;
 } Tile;
 
 ANYWHERE int tile_count(const Tiling *t) {
@@ -50,7 +52,8 @@ ANYWHERE Tile tile_at(const Tiling *t, int index) {
                   band,
                   group * t->rows + row,
                   t->rows - row < t->tile_rows ? t->rows - row : t->tile_rows,
-                  index % t->col_tiles * t->tile_cols};
+                  index % t->col_tiles * t->tile_cols,
+                  t->regular};
 }
 
 // to = scale * the sum of `count` tensors: `from`, and then one every `stride` elements.
