@@ -4,7 +4,7 @@
 #include "common/config.h"
 #include "learner/compute/cuda/stage.h"
 
-// Transfers and launches take effect in their order. After a failure they do nothing, and `wait` reports it.
+// Transfers and launches take effect in their order. `wait` reports the first that failed.
 typedef struct Gpu Gpu;
 struct Gpu {
     char name[64];
@@ -19,9 +19,13 @@ struct Gpu {
     // A tick of the clock, and then the stages, one after another. A Gpu holds one graph, the latest.
     void (*capture)(Gpu *gpu, const Stage *stages, size_t count, Clock *clock, int precision);
     void (*launch)(Gpu *gpu);
+    bool (*busy)(Gpu *gpu);
     bool (*wait)(Gpu *gpu, Error *error);
     void (*close)(Gpu *gpu);
 };
+
+// Whether it is worth trying gpu_open.
+bool gpu_has_driver(void);
 
 // The first one that CUDA shows.
 Gpu *gpu_open(Error *error);

@@ -1,6 +1,5 @@
 // Stages become a graph. It is captured from one stream, which is told before each task what that waits for.
 #include "common/memory.h"
-#include "learner/compute/cuda/nvidia/launch.h"
 #include "learner/compute/cuda/nvidia/nvidia.h"
 
 #include <stdlib.h>
@@ -69,7 +68,7 @@ static void capture_tasks(Nvidia *n, const Stage *stage) {
 }
 
 void nvidia_drop_graph(Nvidia *n) {
-    nvidia_check(n, cudaStreamSynchronize(n->stream));
+    nvidia_wait(n);
     if (n->graph) cudaGraphExecDestroy(n->graph);
     n->graph = NULL;
     nvidia_forget_products(n);

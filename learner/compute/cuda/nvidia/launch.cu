@@ -6,6 +6,14 @@ static __global__ void tick(Clock *clock) {
     clock->launches++;
 }
 
+static __global__ void deliver(const Parcel *parcels) {
+    const Parcel p = parcels[blockIdx.x];
+    const size_t words = (uintptr_t)p.to % sizeof(uint32_t) == 0 ? p.bytes / sizeof(uint32_t) : 0;
+    for (size_t i = threadIdx.x; i < words; i += THREADS)
+        ((uint32_t *)p.to)[i] = ((const uint32_t *)p.from)[i];
+    for (size_t i = words * sizeof(uint32_t) + threadIdx.x; i < p.bytes; i += THREADS) p.to[i] = p.from[i];
+}
+
 // A kernel for each kind, so that each has only the registers that it needs.
 #define TASK(name, shared, twice)                                                                            \
     template <bool regular>                                                                                  \
@@ -101,6 +109,11 @@ cudaError_t launch_check(void) {
 cudaError_t launch_tick(Clock *clock, cudaStream_t stream) {
     void *arguments[] = {&clock};
     return cudaLaunchKernel((const void *)tick, 1, 1, arguments, 0, stream);
+}
+
+cudaError_t launch_delivery(const Parcel *parcels, int count, cudaStream_t stream) {
+    void *arguments[] = {&parcels};
+    return cudaLaunchKernel((const void *)deliver, count, THREADS, arguments, 0, stream);
 }
 
 cudaError_t launch_task(const Task *task, cudaStream_t stream) {
