@@ -122,13 +122,13 @@ static const Policy *policy_of(const Actor *actor, int64_t version, Error *error
         if (actor->versions[i].number == version) return actor->versions[i].policy;
     error_set(error, STATUS_FAILED,
               "the learner named version %" PRId64 " of the parameters, which it has not sent", version);
-    return NULL;
+    return nullptr;
 }
 
 static Stream *stream_at(Actor *actor, int index, int64_t round, Error *error) {
     if (index < 0 || index >= actor->stream_count) {
         error_set(error, STATUS_FAILED, "the learner named stream %d, of %d", index, actor->stream_count);
-        return NULL;
+        return nullptr;
     }
     Seat *seat = &actor->seats[index];
     seat->last_round = round;
@@ -141,15 +141,15 @@ static Stream *stream_at(Actor *actor, int index, int64_t round, Error *error) {
 static bool on_play(Actor *actor, const Fac__Play *play, Error *error) {
     if (play->n_positions > (size_t)actor->stream_count || play->steps < 1)
         return fail(error, "the learner's job is malformed");
-    const Policy *policy = play->warmup ? NULL : policy_of(actor, play->version, error);
+    const Policy *policy = play->warmup ? nullptr : policy_of(actor, play->version, error);
     if (!play->warmup && !policy) return false;
 
     const double began = system_seconds();
     for (size_t i = 0; i < play->n_positions; i++) {
         Stream *stream = stream_at(actor, play->positions[i]->stream, play->round, error);
         actor->playing = stream;
-        actor->segments[i] = stream ? stream_play(stream, play, play->positions[i], policy, error) : NULL;
-        actor->playing = NULL;
+        actor->segments[i] = stream ? stream_play(stream, play, play->positions[i], policy, error) : nullptr;
+        actor->playing = nullptr;
         if (!actor->segments[i]) return false;
     }
     Fac__Segments segments = FAC__SEGMENTS__INIT;
@@ -187,7 +187,7 @@ static void evaluate_slice(Actor *actor) {
     if (!over) return;
     actor->result.total = actor->evaluation.total;
     actor->result.fault = actor->evaluation.faulted;
-    actor->evaluation.policy = NULL;
+    actor->evaluation.policy = nullptr;
     client_send(actor->client, MESSAGE(EVALUATED, evaluated, &actor->result));
 }
 
@@ -236,7 +236,7 @@ bool actor_run(Client *client, const char *code, Error *error) {
     crash_watch(report_crash, &actor);
     bool ok = true;
     for (bool over = false; ok && !over;) {
-        Fac__Message *message = NULL;
+        Fac__Message *message = nullptr;
         ok = client_receive(client, !actor.evaluation.policy, &message, error);
         over = message && message->body_case == FAC__MESSAGE__BODY_FAREWELL;
         if (over) {

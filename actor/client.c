@@ -53,7 +53,7 @@ static void *keep_pulse(void *context) {
     while (!client->closed)
         if (!system_wait_a_second(&client->closing, &client->lock)) beat_if_due(client);
     pthread_mutex_unlock(&client->lock);
-    return NULL;
+    return nullptr;
 }
 
 // Returns whether it now names another learner. A ticket that has gone, or was a pipe, stands as it was.
@@ -84,7 +84,7 @@ static bool connect_anew(Client *client, Error *error) {
     hello.silent_beats = (uint32_t)client->allowed_beats;
     hello.run = client->ticket.run;
     send_locked(client, MESSAGE(HELLO, hello, &hello));
-    return client->link != NULL;
+    return client->link != nullptr;
 }
 
 static bool await_ticket(Client *client, Error *error) {
@@ -107,8 +107,8 @@ Client *client_new(const char *ticket_path, const char *address, double patience
     client->address = address;
     client->patience = patience;
     client->last_beat = system_seconds();
-    pthread_mutex_init(&client->lock, NULL);
-    pthread_cond_init(&client->closing, NULL);
+    pthread_mutex_init(&client->lock, nullptr);
+    pthread_cond_init(&client->closing, nullptr);
     client->has_pulse = await_ticket(client, error) && connect_anew(client, error) &&
                         system_start_thread(&client->pulse, keep_pulse, client, error);
     if (!client->has_pulse) client_destroy(&client);
@@ -122,12 +122,12 @@ void client_destroy(Client **client) {
     self->closed = true;
     pthread_cond_signal(&self->closing);
     pthread_mutex_unlock(&self->lock);
-    if (self->has_pulse) pthread_join(self->pulse, NULL);
+    if (self->has_pulse) pthread_join(self->pulse, nullptr);
     link_destroy(&self->link, self->welcomed);
     pthread_cond_destroy(&self->closing);
     pthread_mutex_destroy(&self->lock);
     free(self);
-    *client = NULL;
+    *client = nullptr;
 }
 
 static bool bear_silence(Client *client, Error *error) {
@@ -179,7 +179,7 @@ static bool receive_locked(Client *client, bool idle, Fac__Message **message, Er
 }
 
 bool client_receive(Client *client, bool idle, Fac__Message **message, Error *error) {
-    *message = NULL;
+    *message = nullptr;
     pthread_mutex_lock(&client->lock);
     const bool ok = receive_locked(client, idle, message, error);
     pthread_mutex_unlock(&client->lock);

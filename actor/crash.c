@@ -5,7 +5,6 @@
 #include <execinfo.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,7 +24,7 @@ static struct {
 
 // The report is not safe in a signal handler. If it hangs on a lock that the crash holds, the alarm ends it.
 static bool report_once(const char *cause) {
-    CrashReport *report = atomic_exchange(&watch.report, NULL);
+    CrashReport *report = atomic_exchange(&watch.report, nullptr);
     if (!report || getpid() != watch.process) return false;
     void *frames[MAX_FRAMES];
     signal(SIGALRM, SIG_DFL);
@@ -37,7 +36,7 @@ static bool report_once(const char *cause) {
 }
 
 static void restore_handlers(void) {
-    for (int i = 0; i < COUNT(fatal_signals); i++) sigaction(fatal_signals[i], &watch.earlier[i], NULL);
+    for (int i = 0; i < COUNT(fatal_signals); i++) sigaction(fatal_signals[i], &watch.earlier[i], nullptr);
 }
 
 static void on_signal(int number) {
@@ -51,13 +50,13 @@ static void on_exit_call(void) {
 }
 
 void crash_watch(CrashReport *report, void *context) {
-    backtrace(&(void *){NULL}, 1); // its first call loads a library
+    backtrace(&(void *){nullptr}, 1); // its first call loads a library
     watch.context = context;
     watch.process = getpid();
     watch.report = report;
     stack_t stack;
-    if (sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_DISABLE))
-        sigaltstack(&(stack_t){.ss_sp = watch.stack, .ss_size = sizeof watch.stack}, NULL);
+    if (sigaltstack(nullptr, &stack) == 0 && (stack.ss_flags & SS_DISABLE))
+        sigaltstack(&(stack_t){.ss_sp = watch.stack, .ss_size = sizeof watch.stack}, nullptr);
     for (int i = 0; i < COUNT(fatal_signals); i++)
         sigaction(fatal_signals[i], &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_ONSTACK},
                   &watch.earlier[i]);
@@ -65,6 +64,6 @@ void crash_watch(CrashReport *report, void *context) {
 }
 
 void crash_unwatch(void) {
-    watch.report = NULL;
+    watch.report = nullptr;
     restore_handlers();
 }

@@ -6,7 +6,7 @@
 #include "common/bundle.h"
 
 typedef struct {
-    Bundle *bundle; // NULL until all of it is here
+    Bundle *bundle; // nullptr until all of it is here
     Bytes arriving;
     size_t arrived;
 } Delivery;

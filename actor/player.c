@@ -9,7 +9,7 @@
 
 Player *player_new(const TaskSpec *task, int action_repeat, Error *error) {
     Environment *environment = environment_new(task, error);
-    if (!environment) return NULL;
+    if (!environment) return nullptr;
     const Description *description = &environment->description;
     Player *player = memory_new(1, sizeof *player);
     *player = (Player){.environment = environment,
@@ -32,7 +32,7 @@ void player_destroy(Player **player) {
     free(self->frame_observation);
     free(self->frame_metrics);
     free(self);
-    *player = NULL;
+    *player = nullptr;
 }
 
 static bool fit_floats(const double *values, int count, const char *what, Error *error) {
@@ -52,7 +52,7 @@ static bool take_observation(Player *player, const float *action, Error *error) 
 bool player_reset(Player *player, Reset reset, Error *error) {
     player->end = EPISODE_OPEN;
     return player->environment->reset(player->environment, &reset, player->frame_observation, error) &&
-           take_observation(player, NULL, error);
+           take_observation(player, nullptr, error);
 }
 
 bool player_step(Player *player, const float *action, Error *error) {

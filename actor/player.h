@@ -4,7 +4,7 @@
 
 #include "actor/tasks/tasks.h"
 
-// For recording. Either function may be NULL.
+// For recording. Either function may be nullptr.
 typedef struct {
     void (*before_frame)(void *context);
     // After a good step and, with no action, after a good reset.

@@ -49,7 +49,7 @@ void stream_destroy(Stream **stream) {
     free((void *)self->segment.pieces);
     player_destroy(&self->player);
     free(self);
-    *stream = NULL;
+    *stream = nullptr;
 }
 
 static Buffer *open_piece(Stream *stream) {
@@ -176,7 +176,7 @@ Fac__Segment *stream_play(Stream *stream, const Fac__Play *play, const Fac__Posi
         if (!play_piece(stream, buffer, play, position, policy, left, error)) {
             if (++stream->faults_in_a_row == MAX_FAULTS_IN_A_ROW) {
                 error_prefix(error, "%d episodes in a row failed", MAX_FAULTS_IN_A_ROW);
-                return NULL;
+                return nullptr;
             }
             if (!stream->told_of_fault)
                 log_line("stream %d, episode %" PRId64 " was cut: %s (metrics.jsonl counts any more)",

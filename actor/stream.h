@@ -14,7 +14,7 @@ typedef struct Stream Stream;
 Stream *stream_new(Player *player, int64_t seed);
 void stream_destroy(Stream **stream);
 
-// Plays the segment that `play` asks for, from `position`. `policy` is NULL during warm-up. The segment
+// Plays the segment that `play` asks for, from `position`. `policy` is nullptr during warm-up. The segment
 // belongs to the stream, until its next one.
 Fac__Segment *stream_play(Stream *stream, const Fac__Play *play, const Fac__Position *position,
                           const Policy *policy, Error *error);

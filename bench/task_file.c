@@ -63,11 +63,11 @@ int main(int count, char **words) {
     Error error = {STATUS_BAD_INPUT, "usage: bench-task-file TASK.yaml [RUN]"};
     TaskSpec task = {0};
     PolicyContext context = {0};
-    Policy *policy = count == 3 ? policy_load(words[2], &context, &error) : NULL;
+    Policy *policy = count == 3 ? policy_load(words[2], &context, &error) : nullptr;
     Player *player = (count == 2 || policy) && task_kind(words[1]) == TASK_FILE &&
                              task_spec_choose(&task, words[1], &error)
                          ? player_new(&task, 1, &error)
-                         : NULL;
+                         : nullptr;
     Seconds seconds = {0};
     const bool ok =
         player &&

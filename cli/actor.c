@@ -19,7 +19,7 @@ static void leave_on_signals(void) {
     signal(SIGINT, leave);
     signal(SIGTERM, leave);
     signal(SIGPIPE, SIG_IGN);
-    pthread_sigmask(SIG_SETMASK, &none, NULL);
+    pthread_sigmask(SIG_SETMASK, &none, nullptr);
 }
 
 static int run(const Arguments *arguments, Error *error) {

@@ -81,7 +81,7 @@ bool arguments_parse(Arguments *arguments, const Command *command, int count, ch
 
 const char *arguments_get(const Arguments *arguments, const char *name) {
     const int index = find_option(arguments->command, name);
-    return index < 0 ? NULL : arguments->values[index];
+    return index < 0 ? nullptr : arguments->values[index];
 }
 
 bool arguments_integer(const Arguments *arguments, const char *name, double low, double high, int64_t *value,
@@ -97,7 +97,7 @@ bool arguments_real(const Arguments *arguments, const char *name, double low, do
 }
 
 bool arguments_config(const Arguments *arguments, Config *config, Error *error) {
-    const char *preset = NULL;
+    const char *preset = nullptr;
     for (int i = 0; i < arguments->assignment_count; i++)
         if (text_same_name(arguments->assignments[i].key, "preset")) preset = arguments->assignments[i].value;
     const char *file = arguments_get(arguments, "config");

@@ -41,7 +41,7 @@ static json_t *text_json(const char *text) {
 }
 
 static json_t *range_json(Range range) {
-    json_t *json = range.low <= range.high ? json_pack("[ff]", range.low, range.high) : NULL;
+    json_t *json = range.low <= range.high ? json_pack("[ff]", range.low, range.high) : nullptr;
     return json ? json : json_null();
 }
 

@@ -9,12 +9,12 @@ enum { MAX_OPTIONS = 32, MAX_EXAMPLES = 4, MAX_ASSIGNMENTS = 256, MAX_OPERANDS =
 
 typedef struct {
     const char *name;  // without the dashes
-    const char *value; // what its value is called in the help; NULL if it takes none
+    const char *value; // what its value is called in the help; nullptr if it takes none
     const char *help;
     bool is_setting; // --NAME VALUE is NAME=VALUE
 } Option;
 
-#define JSON_OPTION {"json", NULL, "print JSON on standard output", false}
+#define JSON_OPTION {"json", nullptr, "print JSON on standard output", false}
 
 typedef struct Command Command;
 
@@ -32,7 +32,7 @@ typedef enum { ASSIGNS_NOTHING, ASSIGNS_TASK_OPTIONS, ASSIGNS_SETTINGS } Assigns
 
 struct Command {
     const char *name; // one word, or two for one of a family: "bench update"
-    // For the help: in brackets if it may be left out, with "..." if there may be many; NULL if there is
+    // For the help: in brackets if it may be left out, with "..." if there may be many; nullptr if there is
     // none.
     const char *operand;
     const char *summary;
@@ -50,7 +50,7 @@ struct Command {
 
 bool arguments_parse(Arguments *arguments, const Command *command, int count, char **words, Error *error);
 
-// The option's value, or NULL if it was not given.
+// The option's value, or nullptr if it was not given.
 const char *arguments_get(const Arguments *arguments, const char *name);
 // These leave `*value` alone if the option was not given.
 bool arguments_integer(const Arguments *arguments, const char *name, double low, double high, int64_t *value,

@@ -3,8 +3,6 @@
 
 #include "learner/progress.h"
 
-#include <stdbool.h>
-
 typedef struct {
     bool terminal;
     double last_shown;

@@ -32,13 +32,13 @@ static void on_signal(int number) {
 
 static void catch_signals(void) {
     const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, nullptr);
+    sigaction(SIGTERM, &action, nullptr);
     signal(SIGPIPE, SIG_IGN); // a closed log must not end the run
     signal(SIGXFSZ, SIG_IGN); // a limit on the size of files is a full disk
     sigset_t none;
     sigemptyset(&none);
-    pthread_sigmask(SIG_SETMASK, &none, NULL);
+    pthread_sigmask(SIG_SETMASK, &none, nullptr);
 }
 
 static bool take_signal(Drive *d) {

@@ -107,7 +107,7 @@ static bool evaluate(const Arguments *arguments, const Policy *policy, PolicyCon
     Recording *recording =
         check_task(context, &player->environment->description, arguments->operands[0], error)
             ? recording_new(arguments, player, context, error)
-            : NULL;
+            : nullptr;
     const Evaluation first = {.player = player,
                               .policy = policy,
                               .member = (int)request.member,

@@ -73,7 +73,8 @@ static bool export_policy(const Arguments *arguments, Format format, const char 
 static bool export_experience(const char *folder, const char *out, Error *error) {
     RunLog log;
     char origin[256];
-    MinariWriter *writer = run_log_open(&log, folder, error) ? minari_create(out, &log.context, error) : NULL;
+    MinariWriter *writer =
+        run_log_open(&log, folder, error) ? minari_create(out, &log.context, error) : nullptr;
     if (writer) run_log_describe(&log, origin, sizeof origin);
     const bool ok =
         writer && run_log_read(&log, minari_sink(writer), error) && minari_finish(writer, origin, error);

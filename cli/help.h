@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-// `commands` ends with NULL.
+// `commands` ends with nullptr.
 void help_overview(FILE *out, const Command *const *commands);
 void help_command(const Command *command);
 void help_settings(void);

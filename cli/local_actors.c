@@ -27,7 +27,8 @@ static bool start(LocalActors *actors, int slot, Error *error) {
     if (!system_program(program, error)) return false;
     snprintf(ticket, sizeof ticket, "--ticket=%s", actors->ticket_path);
     char *const words[] = {
-        program, "actor", ticket, "--wait=1e9", *actors->code ? "--task" : NULL, (char *)actors->code, NULL};
+        program, "actor", ticket, "--wait=1e9", *actors->code ? "--task" : nullptr, (char *)actors->code,
+        nullptr};
     Process actor = process_plan(words);
     actor.own_group = true; // Ctrl-C reaches it only as the learner's farewell
     const pid_t id = process_start(actor, error);

@@ -13,7 +13,7 @@
 static const Command *const commands[] = {
 #define COMMAND(name) &name##_command,
 #include "cli/commands.def"
-    NULL};
+    nullptr};
 
 void print_json(json_t *json) {
     json_dumpf(json, stdout, 0);
@@ -29,12 +29,12 @@ static bool in_family(const Command *command, const char *word) {
     return strncmp(command->name, word, strlen(word)) == 0 && command->name[strlen(word)] == ' ';
 }
 
-// The commands whose first word this is, of two. The list ends with NULL.
+// The commands whose first word this is, of two. The list ends with nullptr.
 static int list_family(const char *word, const Command *family[COUNT(commands)]) {
     int count = 0;
     for (const Command *const *command = commands; *command; command++)
         if (in_family(*command, word)) family[count++] = *command;
-    family[count] = NULL;
+    family[count] = nullptr;
     return count;
 }
 
@@ -46,7 +46,7 @@ static const Command *find_command(const Command *const *among, const char *name
     }
     error_set(error, STATUS_BAD_INPUT, "unknown command '%s'; the nearest is '%s' (`fac --help` lists them)",
               name, nearest.best);
-    return NULL;
+    return nullptr;
 }
 
 static int run_command(const Command *command, int count, char **words, double launched, Error *error) {

@@ -23,12 +23,12 @@ typedef struct {
 
 static const char *known_task(const char *name) {
     const Task *task = task_find(name, &(Error){0});
-    return task ? task->name : NULL;
+    return task ? task->name : nullptr;
 }
 
 static bool read_request(const Arguments *arguments, Request *request, Error *error) {
     *request = (Request){.out = arguments_get(arguments, "out"), .until = INFINITY, .smooth = 1};
-    const char *dot = request->out ? strrchr(request->out, '.') : NULL;
+    const char *dot = request->out ? strrchr(request->out, '.') : nullptr;
     request->format = dot ? text_find_choice("png|svg|pdf|csv", dot + 1) : -1;
     if (request->out && request->format < 0)
         return refuse(error, "--out must end in .png, .svg, .pdf or .csv, not '%s'", request->out);
@@ -108,7 +108,7 @@ static bool report(const Arguments *arguments, const Request *request, const Rea
     char *metric = text_printable_copy(reading_metric(reading));
     const bool ok = groups_form(&groups, &reading->curves, arguments_get(arguments, "by"), error) &&
                     (!request->out || write_output(arguments, request, &groups, x, metric, error));
-    json_t *scores = ok ? scores_compute(&groups, metric, x) : NULL;
+    json_t *scores = ok ? scores_compute(&groups, metric, x) : nullptr;
     if (ok && arguments_get(arguments, "json"))
         print_json(json_incref(scores));
     else if (ok)
@@ -154,8 +154,8 @@ const Command plot_command = {
                 {"smooth", "N", "replace each point by the mean of the last N, in the table too", false},
                 {"band", BAND_CHOICES, "around the mean over seeds (default: ci, the 95% bootstrap interval)",
                  false},
-                {"log-x", NULL, "a logarithmic x axis", false},
-                {"log-y", NULL, "a logarithmic y axis", false},
+                {"log-x", nullptr, "a logarithmic x axis", false},
+                {"log-y", nullptr, "a logarithmic y axis", false},
                 {"y-min", "Y", "the bottom of the y axis", false},
                 {"y-max", "Y", "its top", false},
                 {"title", "TEXT", "above the figure", false},

@@ -36,7 +36,7 @@ static void keep(void *context, const float *action) {
 }
 
 static bool read_size(const char *text, VideoRequest *request, Error *error) {
-    char *end = NULL;
+    char *end = nullptr;
     const long width = strtol(text, &end, 10);
     const long height = *end == 'x' || *end == 'X' ? strtol(end + 1, &end, 10) : 0;
     if (*end || width % 2 || height % 2 || width < MIN_VIDEO_SIDE || height < MIN_VIDEO_SIDE ||
@@ -69,7 +69,7 @@ Recording *recording_new(const Arguments *arguments, Player *player, const Polic
         r->dataset = minari_create(folder, context, error);
         ok = r->dataset;
     }
-    if (ok) player->watcher = (Watcher){r->video ? film : NULL, r->dataset ? keep : NULL, r};
+    if (ok) player->watcher = (Watcher){r->video ? film : nullptr, r->dataset ? keep : nullptr, r};
     if (!ok) recording_destroy(&r);
     return r;
 }
@@ -81,7 +81,7 @@ void recording_destroy(Recording **recording) {
     minari_destroy(&self->dataset);
     episode_clear(&self->episode);
     free(self);
-    *recording = NULL;
+    *recording = nullptr;
 }
 
 bool recording_end_episode(Recording *r, Error *error) {

@@ -94,7 +94,7 @@ const Command rollout_command = {
     .options = {{"actions", "FILE", "a JSON array of action vectors, one a frame, in the task's own units",
                  false},
                 {"seed", "S", "of the episode, as dm_control's random=S (default: 0)", false},
-                {"json", NULL, "changes nothing: the output is always JSON", false}},
+                {"json", nullptr, "changes nothing: the output is always JSON", false}},
     .assigns = ASSIGNS_TASK_OPTIONS,
     .run = run,
 };

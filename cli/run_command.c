@@ -151,7 +151,7 @@ static bool read_job(const Arguments *arguments, bool has_actors, Job *job, Erro
         return refuse(error, "a run is resumed where it is; leave --out out, or copy the folder first");
     job->learner =
         (LearnerOptions){.folder = resumed ? resumed : out,
-                         .resume = resumed != NULL,
+                         .resume = resumed != nullptr,
                          .listen = has_actors ? LOOPBACK_ADDRESS : arguments_get(arguments, "listen"),
                          .keys = arguments_get(arguments, "keys"),
                          .importer = {import_check, import_demos},
@@ -172,7 +172,7 @@ static void make_default_folder(const char *task, char path[PATH_MAX]) {
     char label[TASK_LABEL_SIZE];
     task_label(task, label);
     char stamp[32];
-    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(nullptr)}, &(struct tm){0}));
     mkdir("runs", 0777);
     const int length = snprintf(path, PATH_MAX, "runs/%s-%s", label, stamp);
     for (int number = 2; mkdir(path, 0777) != 0 && errno == EEXIST; number++)

@@ -41,8 +41,7 @@ static void print_list(void) {
     print_json(list);
 }
 
-static int run(const Arguments *arguments, Error *error) {
-    (void)error;
+static int run(const Arguments *arguments, Error *) {
     if (arguments_get(arguments, "json"))
         print_list();
     else if (arguments_get(arguments, "markdown"))
@@ -56,6 +55,6 @@ const Command settings_command = {
     .name = "settings",
     .summary = "List every setting, with its default, its range and its meaning",
     .example = "fac settings",
-    .options = {{"markdown", NULL, "print the manual's reference page", false}, JSON_OPTION},
+    .options = {{"markdown", nullptr, "print the manual's reference page", false}, JSON_OPTION},
     .run = run,
 };

@@ -29,11 +29,11 @@ static void offer_values(Typed typed, const char *syntax) {
     for (const Task *const *task = task_catalog; *task && strstr(syntax, "TASK"); task++)
         offer(typed, "", (*task)->name, "", "");
     bool takes_files = false;
-    for (int i = 0; i < COUNT(files); i++) takes_files |= strstr(syntax, files[i]) != NULL;
+    for (int i = 0; i < COUNT(files); i++) takes_files |= strstr(syntax, files[i]) != nullptr;
     if (takes_files) puts(":files");
 }
 
-// The syntax of the value that follows "--NAME" or "NAME=", or NULL if none does.
+// The syntax of the value that follows "--NAME" or "NAME=", or nullptr if none does.
 static const char *value_syntax(const Command *command, const char *word) {
     char name[64];
     const size_t dashes = strspn(word, "-");

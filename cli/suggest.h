@@ -7,5 +7,5 @@
 #define SUGGEST_WORD "__complete"
 
 // Prints "WORD<tab>MEANING" for each, and the line ":files" if a file's name would do too. `commands` ends
-// with NULL.
+// with nullptr.
 void suggest(const Command *const *commands, int count, char **words);

@@ -28,7 +28,7 @@ static void print_scores(const Grid *grid, const RunState *states) {
     bool ok = true;
     for (int i = 0; ok && i < grid->count; i++)
         ok = states[i] != RUN_DONE || reading_add(&reading, grid->runs[i].folder, &error);
-    if (ok && reading_finish(&reading, &error) && groups_form(&groups, &reading.curves, NULL, &error)) {
+    if (ok && reading_finish(&reading, &error) && groups_form(&groups, &reading.curves, nullptr, &error)) {
         json_t *scores = scores_compute(&groups, RETURN_METRIC, reading.x);
         scores_print(scores, stdout);
         json_decref(scores);
@@ -91,7 +91,7 @@ static int carry_out(const Arguments *arguments, const Grid *grid, Error *error)
     } else {
         return run_here(arguments, grid, program, (int)jobs, error);
     }
-    if (json) print_runs(grid, NULL);
+    if (json) print_runs(grid, nullptr);
     return STATUS_OK;
 }
 
@@ -118,7 +118,7 @@ const Command sweep_command = {
                 {"jobs", "N", "runs at a time (default: one a core); no result depends on it", false},
                 {"actors", "N", "actor processes of each run (default: 1)", false},
                 {"slurm", "FILE", "write the sweep as a Slurm array, and run nothing", false},
-                {"dry-run", NULL, "print each run's command, and run nothing", false},
+                {"dry-run", nullptr, "print each run's command, and run nothing", false},
                 {"frames", "N", "the same as frames=N; raise it to extend the runs", true},
                 {"preset", "NAME", "the same as preset=NAME", true},
                 {"device", "DEVICE", "the same as device=DEVICE", true},

@@ -9,7 +9,7 @@ static bool find_sizes(const Task *task, int *observations, int *actions, Error 
     if (suite_sizes(task, observations, actions)) return true;
     TaskSpec spec = {0};
     Environment *environment =
-        task_spec_set_name(&spec, task->name, error) ? environment_new(&spec, error) : NULL;
+        task_spec_set_name(&spec, task->name, error) ? environment_new(&spec, error) : nullptr;
     if (!environment) return false;
     *observations = environment->description.observation_size;
     *actions = environment->description.action_count;

@@ -33,7 +33,7 @@ static bool try_apart(const TaskSpec *task, Error *error) {
 bool trial_run(const TaskSpec *task, Error *error) {
     if (task_is_code(task->name)) return try_apart(task, error);
     Environment *environment = environment_new(task, error);
-    const bool ok = environment != NULL;
+    const bool ok = environment != nullptr;
     environment_destroy(&environment);
     return ok;
 }

@@ -43,13 +43,13 @@ static bool stays_inside(const char *name) {
     }
 }
 
-// Returns where the next entry starts, or NULL.
+// Returns where the next entry starts, or nullptr.
 static char *read_entry(char *at, const char *end, BundledFile *file) {
     char *newline = memchr(at, '\n', (size_t)(end - at));
-    if (!newline || newline - at > PATH_MAX || *at < '0' || *at > '9') return NULL;
-    char *space = NULL;
+    if (!newline || newline - at > PATH_MAX || *at < '0' || *at > '9') return nullptr;
+    char *space = nullptr;
     const size_t size = strtoull(at, &space, 10);
-    if (*space != ' ' || size >= (size_t)(end - newline - 1)) return NULL;
+    if (*space != ' ' || size >= (size_t)(end - newline - 1)) return nullptr;
     file->name = memory_new((size_t)(newline - space), 1);
     memcpy(file->name, space + 1, (size_t)(newline - space - 1));
     file->content = (Bytes){newline + 1, size};
@@ -83,9 +83,9 @@ Bundle *bundle_pack(const BundledFile *files, int count, Error *error) {
     for (int i = 0; i < count; i++) {
         if (strchr(files[i].name, '\n')) {
             error_set(error, STATUS_BAD_INPUT, "the name of the file '%s' has a line break", files[i].name);
-            return NULL;
+            return nullptr;
         }
-        size += (size_t)snprintf(NULL, 0, ENTRY, files[i].content.size, files[i].name);
+        size += (size_t)snprintf(nullptr, 0, ENTRY, files[i].content.size, files[i].name);
         size += files[i].content.size + 1;
     }
     const Bytes bytes = {memory_new(size, 1), size};
@@ -106,7 +106,7 @@ Bundle *bundle_load(const char *folder, Error *error) {
     Bytes bytes;
     if (!file_join(path, folder, BUNDLE_FILE_NAME, error) ||
         !file_read(path, BUNDLE_MAX_BYTES, &bytes, error))
-        return NULL;
+        return nullptr;
     Bundle *bundle = bundle_open(bytes, error);
     if (!bundle) error_prefix(error, "%s", path);
     return bundle;
@@ -114,7 +114,7 @@ Bundle *bundle_load(const char *folder, Error *error) {
 
 void bundle_forget_compiled(Bundle *bundle) {
     if (bundle->compiled) bundle->free_compiled(bundle->compiled);
-    bundle->compiled = NULL;
+    bundle->compiled = nullptr;
 }
 
 void bundle_destroy(Bundle **bundle) {
@@ -125,13 +125,13 @@ void bundle_destroy(Bundle **bundle) {
     free(self->files);
     free(self->bytes.data);
     free(self);
-    *bundle = NULL;
+    *bundle = nullptr;
 }
 
 const BundledFile *bundle_find(const Bundle *bundle, const char *name) {
     for (int i = 0; i < bundle->count; i++)
         if (strcmp(bundle->files[i].name, name) == 0) return &bundle->files[i];
-    return NULL;
+    return nullptr;
 }
 
 bool bundle_fits(int count, size_t size, Error *error) {

@@ -22,7 +22,7 @@ const Setting settings[] = {
 #include "common/settings.def"
 };
 const int setting_count = COUNT(settings);
-_Static_assert(COUNT(settings) <= MAX_SETTINGS, "Config.given is too short");
+static_assert(COUNT(settings) <= MAX_SETTINGS, "Config.given is too short");
 
 // Where each preset differs from `default`.
 static const struct {
@@ -75,7 +75,7 @@ static const struct {
 const Setting *setting_find(const char *name) {
     for (int i = 0; i < setting_count; i++)
         if (text_same_name(name, settings[i].name)) return &settings[i];
-    return NULL;
+    return nullptr;
 }
 
 bool setting_may_change(const Setting *setting) {

@@ -39,7 +39,7 @@ typedef struct {
     Assignment options[MAX_TASK_OPTIONS];
     int option_count;
     char code[256]; // the plug-in or Python environment that this process's user named; never stored or sent
-    struct Bundle *bundle; // a task file's files, or NULL; whoever sets it destroys it
+    struct Bundle *bundle; // a task file's files, or nullptr; whoever sets it destroys it
 } TaskSpec;
 
 typedef struct {
@@ -74,7 +74,7 @@ typedef struct {
 extern const Setting settings[];
 extern const int setting_count;
 
-// The setting of that name, or NULL.
+// The setting of that name, or nullptr.
 const Setting *setting_find(const char *name);
 
 // Whether a run that has started can go on with another value.

@@ -53,7 +53,7 @@ static bool apply_file(Config *config, const char *path, bool fresh, const char 
     if (!file_read(path, DOCUMENT_MAX_BYTES, &bytes, error)) return false;
     Node root;
     bool ok = document_parse(&root, bytes, path, "the file", error) && is_flat(&root, error);
-    const Node *own = fresh ? node_find(&root, "preset") : NULL;
+    const Node *own = fresh ? node_find(&root, "preset") : nullptr;
     ok = ok && (!fresh || start_from_preset(config, own, preset, error));
     for (int i = 0; ok && i < root.count; i++)
         ok = &root.items[i] == own || apply(config, &root.items[i], error) ||
@@ -68,17 +68,18 @@ bool config_file_load(Config *config, const char *path, const char *preset, Erro
 }
 
 bool config_file_overlay(Config *config, const char *path, Error *error) {
-    return apply_file(config, path, false, NULL, error);
+    return apply_file(config, path, false, nullptr, error);
 }
 
 static bool add_entry(yaml_document_t *document, int mapping, const char *key, const char *value) {
-    const int k = yaml_document_add_scalar(document, NULL, (yaml_char_t *)key, -1, YAML_ANY_SCALAR_STYLE);
-    const int v = yaml_document_add_scalar(document, NULL, (yaml_char_t *)value, -1, YAML_ANY_SCALAR_STYLE);
+    const int k = yaml_document_add_scalar(document, nullptr, (yaml_char_t *)key, -1, YAML_ANY_SCALAR_STYLE);
+    const int v =
+        yaml_document_add_scalar(document, nullptr, (yaml_char_t *)value, -1, YAML_ANY_SCALAR_STYLE);
     return k && v && yaml_document_append_mapping_pair(document, mapping, k, v);
 }
 
 static bool add_entries(yaml_document_t *document, const Config *config) {
-    const int mapping = yaml_document_add_mapping(document, NULL, YAML_BLOCK_MAPPING_STYLE);
+    const int mapping = yaml_document_add_mapping(document, nullptr, YAML_BLOCK_MAPPING_STYLE);
     bool ok = mapping && add_entry(document, mapping, "format", FORMAT_VERSION) &&
               add_entry(document, mapping, "task", config->task.name);
     for (int i = 0; ok && i < config->task.option_count; i++) {
@@ -99,7 +100,7 @@ static bool add_entries(yaml_document_t *document, const Config *config) {
 
 bool config_file_encode(const Config *config, Bytes *out, Error *error) {
     yaml_document_t document;
-    yaml_document_initialize(&document, NULL, NULL, NULL, true, true);
+    yaml_document_initialize(&document, nullptr, nullptr, nullptr, true, true);
     if (!add_entries(&document, config)) {
         yaml_document_delete(&document);
         return refuse(error, "the task's name and options, demos and init must be UTF-8");

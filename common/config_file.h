@@ -4,7 +4,7 @@
 #include "common/config.h"
 #include "common/memory.h"
 
-// Starts `config` from a preset and applies the file. The preset is `preset` unless that is NULL, then the
+// Starts `config` from a preset and applies the file. The preset is `preset` unless that is nullptr, then the
 // file's own, then `default`.
 bool config_file_load(Config *config, const char *path, const char *preset, Error *error);
 

@@ -47,7 +47,7 @@ static bool is_padding(const Csv *csv, char c) {
     return c == ' ' || (c == '\t' && csv->stops[0] != '\t');
 }
 
-// Takes the quotes off the field at `csv->at`, in place, and moves past it. Returns its new end, or NULL.
+// Takes the quotes off the field at `csv->at`, in place, and moves past it. Returns its new end, or nullptr.
 static char *unquote(Csv *csv, Error *error) {
     char *to = csv->at;
     char *at = csv->at + 1;
@@ -56,9 +56,9 @@ static char *unquote(Csv *csv, Error *error) {
         csv->next_line += *at == '\n';
         *to++ = *at;
     }
-    if (!*at) return bad_row(csv, "a quote is never closed", error), NULL;
+    if (!*at) return bad_row(csv, "a quote is never closed", error), nullptr;
     for (at++; is_padding(csv, *at);) at++;
-    if (!strchr(csv->stops, *at)) return bad_row(csv, "there is text after a closing quote", error), NULL;
+    if (!strchr(csv->stops, *at)) return bad_row(csv, "there is text after a closing quote", error), nullptr;
     csv->at = at;
     return to;
 }
@@ -135,7 +135,7 @@ Csv *csv_open(const char *path, Error *error) {
     FILE *file = fopen(path, "re");
     if (!file) {
         error_set(error, STATUS_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
-        return NULL;
+        return nullptr;
     }
     Csv *csv = memory_new(1, sizeof *csv);
     csv->path = path;
@@ -152,7 +152,7 @@ void csv_close(Csv **csv) {
     for (int i = 0; i < (*csv)->columns; i++) free((*csv)->names[i]);
     free((*csv)->buffer);
     free(*csv);
-    *csv = NULL;
+    *csv = nullptr;
 }
 
 int csv_columns(const Csv *csv) {

@@ -39,7 +39,7 @@ static bool read_slowly(const char *text, size_t length, double *out) {
     memcpy(copy, text, length + 1);
     char *comma = strchr(copy, ',');
     if (comma) *comma = '.';
-    *out = strtod(copy, NULL);
+    *out = strtod(copy, nullptr);
     return true;
 }
 

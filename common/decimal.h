@@ -1,8 +1,6 @@
 // Decimal numbers in tables, where strtod would take most of the time and knows no decimal comma.
 #pragma once
 
-#include <stdbool.h>
-
 typedef struct {
     double value;      // correctly rounded; infinite if too large
     char mark;         // '.' or ',', or 0 if it has none

@@ -133,9 +133,9 @@ static bool malformed(const char *part, Error *error) {
 }
 
 bool description_from_json(Description *description, json_t *json, Error *error) {
-    json_t *fields = NULL;
-    json_t *actions = NULL;
-    json_t *metrics = NULL;
+    json_t *fields = nullptr;
+    json_t *actions = nullptr;
+    json_t *metrics = nullptr;
     int repeatable = 0;
     if (json_unpack(json, "{so so so sF sb}", "observations", &fields, "actions", &actions, "metrics",
                     &metrics, "control_period", &description->control_period, "repeatable", &repeatable))
@@ -143,7 +143,7 @@ bool description_from_json(Description *description, json_t *json, Error *error)
     description->repeatable = repeatable;
     description->recipe = json_incref(json_object_get(json, "recipe"));
 
-    const char *name = NULL;
+    const char *name = nullptr;
     for (size_t i = 0; i < json_array_size(fields) && description->observation_size <= MAX_OBSERVATIONS;
          i++) {
         json_int_t size = 0;

@@ -28,7 +28,7 @@ typedef struct {
     int policy_observation_size; // of those that a policy sees
     double control_period;       // seconds in a frame
     bool repeatable;             // the same seed and actions give the same episode
-    json_t *recipe; // or NULL: how a real robot builds the observation, and what it does with the action
+    json_t *recipe; // or nullptr: how a real robot builds the observation, and what it does with the action
 } Description;
 
 // A description starts zeroed, and owns what these add.

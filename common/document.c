@@ -43,7 +43,7 @@ static bool take_node(Builder *b, NodeKind kind, const char *text, Error *error)
         if (parent->kind == NODE_MAP) return take_key(b, parent, kind, text, error);
         node = add_item(parent, &b->room[b->depth - 1], &b->here, parent->key);
     }
-    b->waiting = NULL;
+    b->waiting = nullptr;
     node->kind = kind;
     free((void *)node->text);
     node->text = memory_copy_text(text);
@@ -150,7 +150,7 @@ bool document_replace(Node *root, const char *path, const char *text, const char
 const Node *node_find(const Node *map, const char *key) {
     for (int i = 0; map && map->kind == NODE_MAP && i < map->count; i++)
         if (text_same_name(map->items[i].key, key)) return &map->items[i];
-    return NULL;
+    return nullptr;
 }
 
 void node_place(const Node *node, Error *error) {

@@ -27,7 +27,7 @@ void document_clear(Node *root);
 // Replaces the value at `path`, such as "episode.seconds", with the YAML in `text`. Its source is `source`.
 bool document_replace(Node *root, const char *path, const char *text, const char *source, Error *error);
 
-// The entry of a mapping under `key`, as text_same_name compares; or NULL. `map` may be NULL.
+// The entry of a mapping under `key`, as text_same_name compares; or nullptr. `map` may be nullptr.
 const Node *node_find(const Node *map, const char *key);
 
 // Puts "FILE:LINE: " in front of the message.

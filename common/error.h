@@ -1,7 +1,5 @@
-// Errors are values: a function that can fail returns false or NULL and fills an Error.
+// Errors are values: a function that can fail returns false or nullptr and fills an Error.
 #pragma once
-
-#include <stdbool.h>
 
 // The first three are the program's exit statuses. After the last, main() starts the command again in Python.
 typedef enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2, STATUS_NEEDS_PYTHON = 3 } Status;
@@ -11,10 +9,10 @@ typedef struct {
     char message[1024];
 } Error;
 
-__attribute__((format(printf, 3, 4))) void error_set(Error *error, Status status, const char *format, ...);
+[[gnu::format(printf, 3, 4)]] void error_set(Error *error, Status status, const char *format, ...);
 
 // Puts "CONTEXT: " in front of the message.
-__attribute__((format(printf, 2, 3))) void error_prefix(Error *error, const char *format, ...);
+[[gnu::format(printf, 2, 3)]] void error_prefix(Error *error, const char *format, ...);
 
 // Macros, so that the analysers see the `false` in `return fail(...)`. `refuse` is for bad input.
 #define fail(error, ...) (error_set(error, STATUS_FAILED, __VA_ARGS__), false)

@@ -61,7 +61,7 @@ json_t *file_parse_json(const char *path, Bytes bytes, size_t flags, Error *erro
 
 json_t *file_read_json(const char *path, size_t limit, size_t flags, Error *error) {
     Bytes bytes;
-    if (!file_read(path, limit, &bytes, error)) return NULL;
+    if (!file_read(path, limit, &bytes, error)) return nullptr;
     json_t *json = file_parse_json(path, bytes, flags, error);
     free(bytes.data);
     return json;

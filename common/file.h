@@ -16,7 +16,7 @@ bool file_or_inside(char path[PATH_MAX], const char *given, const char *name, Er
 // Reads a whole file or pipe of at most `limit` bytes. The caller frees `out->data`.
 bool file_read(const char *path, size_t limit, Bytes *out, Error *error);
 
-// The same, parsed with jansson's `flags`. A new reference, or NULL.
+// The same, parsed with jansson's `flags`. A new reference, or nullptr.
 json_t *file_read_json(const char *path, size_t limit, size_t flags, Error *error);
 json_t *file_parse_json(const char *path, Bytes bytes, size_t flags, Error *error);
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <stdbool.h>
-
 // Whether standard error is a terminal that can redraw a line.
 bool log_is_terminal(void);
 
@@ -10,4 +8,4 @@ bool log_has_colour(int descriptor);
 
 // Writes one line to standard error, over the progress bar if there is one. Control characters, which
 // may have come from a file or a peer, are shown as '?'.
-__attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
+[[gnu::format(printf, 1, 2)]] void log_line(const char *format, ...);

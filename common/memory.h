@@ -1,4 +1,4 @@
-// Allocation of things whose size is bounded by the stated limits. These never return NULL: they abort if
+// Allocation of things whose size is bounded by the stated limits. These never return nullptr: they abort if
 // the system has nothing left. What a user's settings can make huge goes through Compute, and can fail.
 #pragma once
 
@@ -12,13 +12,12 @@ typedef struct {
     size_t size;
 } Bytes;
 
-__attribute__((returns_nonnull)) void *memory_new(size_t count, size_t size); // zeroed
-__attribute__((returns_nonnull)) void *memory_copy(const void *from, size_t size);
-__attribute__((returns_nonnull)) char *memory_copy_text(const char *text);
+[[gnu::returns_nonnull]] void *memory_new(size_t count, size_t size); // zeroed
+[[gnu::returns_nonnull]] void *memory_copy(const void *from, size_t size);
+[[gnu::returns_nonnull]] char *memory_copy_text(const char *text);
 
 // Makes room for `count` items in an array that has room for `*capacity`. It grows geometrically.
-__attribute__((returns_nonnull)) void *memory_reserve(void *array, size_t *capacity, size_t count,
-                                                      size_t size);
+[[gnu::returns_nonnull]] void *memory_reserve(void *array, size_t *capacity, size_t count, size_t size);
 
 // A stream into memory. After fclose, `text` holds it, with a 0 beyond its size. The caller frees the data.
-__attribute__((returns_nonnull)) FILE *memory_stream(Bytes *text);
+[[gnu::returns_nonnull]] FILE *memory_stream(Bytes *text);

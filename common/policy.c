@@ -51,7 +51,7 @@ Policy *policy_new(const Policy *shape) {
 void policy_destroy(Policy **policy) {
     if (*policy) free((*policy)->values);
     free(*policy);
-    *policy = NULL;
+    *policy = nullptr;
 }
 
 // The inputs that are not zero. After a ReLU that is about half of them.
@@ -61,8 +61,8 @@ typedef struct {
     float value[MAX_POLICY_WIDTH];
 } Sparse;
 
-__attribute__((always_inline)) static inline void accumulate(const Sparse *x, const float *weight, int stride,
-                                                             const float *bias, float *y, int blocks) {
+[[gnu::always_inline]] static inline void accumulate(const Sparse *x, const float *weight, int stride,
+                                                     const float *bias, float *y, int blocks) {
     Block sums[4];
 #pragma GCC unroll 4
     for (int b = 0; b < blocks; b++) sums[b] = ((const Block *)bias)[b];
@@ -77,7 +77,7 @@ __attribute__((always_inline)) static inline void accumulate(const Sparse *x, co
 
 // ThreadSanitizer is not yet running when the loader chooses among clones.
 #ifndef __SANITIZE_THREAD__
-__attribute__((target_clones("avx512f", "avx2", "default")))
+[[gnu::target_clones("avx512f", "avx2", "default")]]
 #endif
 static void affine(const Sparse *x, const float *weight, const float *bias, int outputs, float *y) {
     int c = 0;
@@ -106,7 +106,7 @@ static void add_deviations(const Policy *policy, int member, const Sparse *x, co
         y[i] += expf((float)clamp(logarithms[i], MIN_LOG_DEVIATION, MAX_LOG_DEVIATION)) * draws[i];
 }
 
-// `draws` is NULL, unless a Gaussian policy explores. Returns the number of actions.
+// `draws` is nullptr, unless a Gaussian policy explores. Returns the number of actions.
 static int run(const Policy *policy, int member, const float *observation, const float *draws,
                float *action) {
     Sparse x;
@@ -140,12 +140,12 @@ static int run(const Policy *policy, int member, const float *observation, const
 }
 
 void policy_act(const Policy *policy, int member, const float *observation, float *action) {
-    run(policy, member, observation, NULL, action);
+    run(policy, member, observation, nullptr, action);
 }
 
 void policy_explore(const Policy *policy, int member, const float *observation, const float *draws,
                     float *action) {
-    const int actions = run(policy, member, observation, policy->gaussian ? draws : NULL, action);
+    const int actions = run(policy, member, observation, policy->gaussian ? draws : nullptr, action);
     for (int i = 0; !policy->gaussian && i < actions; i++)
         action[i] = (float)clamp(action[i] + policy->noise * draws[i], -1, 1);
 }

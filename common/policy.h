@@ -2,7 +2,6 @@
 // and noise, so whoever runs or stores it needs to know nothing of the algorithm.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef enum { NORM_NONE, NORM_RMS, NORM_LAYER } Norm;

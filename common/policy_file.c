@@ -56,8 +56,8 @@ json_t *task_options_to_json(const TaskSpec *task) {
 }
 
 bool task_options_from_json(TaskSpec *task, json_t *options, Error *error) {
-    const char *key = NULL;
-    json_t *value = NULL;
+    const char *key = nullptr;
+    json_t *value = nullptr;
     json_object_foreach(options, key, value) {
         if (!json_is_string(value)) return refuse(error, "the task option '%s' is not text", key);
         if (!task_spec_set_option(task, key, json_string_value(value), error)) return false;
@@ -122,17 +122,18 @@ static bool read_layers(json_t *layers, const Description *description, Policy *
         const int activation = find_name(activation_names, COUNT(activation_names), activation_name);
         if (outputs < 1 || outputs > MAX_POLICY_WIDTH || norm < 0 || activation < 0)
             return damaged("a layer of an unknown kind or size", error);
-        shape->layers[i] = (PolicyLayer){width, outputs, (Norm)norm, (Activation)activation, NULL, NULL};
+        shape->layers[i] =
+            (PolicyLayer){width, outputs, (Norm)norm, (Activation)activation, nullptr, nullptr};
         width = outputs;
     }
     return width == description->action_count || damaged("its last layer does not fit its actions", error);
 }
 
 static bool read_about(json_t *about, Policy *shape, PolicyContext *context, Error *error) {
-    const char *task = NULL;
-    json_t *options = NULL;
-    json_t *description = NULL;
-    json_t *layers = NULL;
+    const char *task = nullptr;
+    json_t *options = nullptr;
+    json_t *description = nullptr;
+    json_t *layers = nullptr;
     json_int_t frames = 0;
     if (json_unpack(about, "{ss so so si sI si si so sF sF s?F}", "task", &task, "task_options", &options,
                     "description", &description, "action_repeat", &context->action_repeat, "frames", &frames,
@@ -164,9 +165,9 @@ static bool read_tensors(const Safetensors *file, Policy *policy, Error *error) 
 }
 
 static bool read_policy(const Safetensors *file, Policy **policy, PolicyContext *context, Error *error) {
-    const char *format = NULL;
-    const char *about_text = NULL;
-    const char *stored_sum = NULL;
+    const char *format = nullptr;
+    const char *about_text = nullptr;
+    const char *stored_sum = nullptr;
     json_t *metadata = file->metadata;
     if (json_unpack(metadata, "{ss}", "fac_format", &format)) return damaged("it has no fac metadata", error);
     Policy shape = {.gaussian = strcmp(format, GAUSSIAN_FORMAT) == 0};
@@ -178,7 +179,7 @@ static bool read_policy(const Safetensors *file, Policy **policy, PolicyContext 
     if (json_unpack(metadata, "{ss ss}", "policy", &about_text, "checksum", &stored_sum))
         return damaged("its metadata is incomplete", error);
 
-    json_t *about = json_loads(about_text, 0, NULL);
+    json_t *about = json_loads(about_text, 0, nullptr);
     const bool described = read_about(about, &shape, context, error);
     json_decref(about);
     if (!described) return false;
@@ -196,7 +197,7 @@ static bool read_policy(const Safetensors *file, Policy **policy, PolicyContext 
 Policy *policy_decode(Bytes bytes, PolicyContext *context, Error *error) {
     *context = (PolicyContext){0};
     Safetensors file;
-    Policy *policy = NULL;
+    Policy *policy = nullptr;
     if (safetensors_open(&file, bytes) ? !read_policy(&file, &policy, context, error)
                                        : !damaged("it has no safetensors header", error)) {
         policy_destroy(&policy);
@@ -211,7 +212,7 @@ Policy *policy_load(const char *given, PolicyContext *context, Error *error) {
     Bytes bytes;
     if (!file_or_inside(path, given, POLICY_FILE_NAME, error) ||
         !file_read(path, MAX_POLICY_BYTES, &bytes, error))
-        return NULL;
+        return nullptr;
     Policy *policy = policy_decode(bytes, context, error);
     if (!policy) error_prefix(error, "%s", path);
     free(bytes.data);

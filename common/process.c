@@ -19,17 +19,17 @@ static bool redirect(int from, int to) {
 }
 
 // Other threads may have held locks at the fork, so all but the last words are plain system calls.
-static _Noreturn void become(Process process, pid_t parent) {
+[[noreturn]] static void become(Process process, pid_t parent) {
     if (process.own_group) {
         setpgid(0, 0);
         sigaction(SIGTTOU, &(struct sigaction){.sa_handler = SIG_IGN},
-                  NULL); // it may still write to a terminal
+                  nullptr); // it may still write to a terminal
     }
     prctl(PR_SET_PDEATHSIG, process.orphan_signal);
     if (getppid() != parent) _exit(STATUS_FAILED);
     sigset_t none;
     sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
     if (redirect(process.errors, STDERR_FILENO) && redirect(process.output, STDOUT_FILENO) &&
         redirect(process.input, STDIN_FILENO))
         execv(process.words[0], process.words);

@@ -9,7 +9,7 @@
 enum { PROCESS_NO_FILE = -1 }; // stands for /dev/null
 
 typedef struct {
-    char *const *words; // the program's path, then its arguments, then NULL
+    char *const *words; // the program's path, then its arguments, then nullptr
     int input, output, errors;
     bool own_group;    // so that Ctrl-C does not reach it
     int orphan_signal; // what it gets when the thread that started it ends

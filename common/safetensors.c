@@ -33,7 +33,7 @@ Bytes safetensors_encode(const StoredTensor *tensors, size_t count, json_t *meta
     for (size_t i = 0; i < count; data_size += stored_tensor_bytes(&tensors[i++]))
         json_object_set_new(header, tensors[i].name, entry_of(&tensors[i], data_size));
 
-    const size_t text_size = json_dumpb(header, NULL, 0, JSON_COMPACT);
+    const size_t text_size = json_dumpb(header, nullptr, 0, JSON_COMPACT);
     const uint64_t header_size = (uint64_t)round_up((int64_t)text_size, 8);
     const size_t size = sizeof header_size + header_size + data_size;
     char *bytes = memory_new(size, 1);
@@ -51,7 +51,7 @@ bool safetensors_open(Safetensors *file, Bytes bytes) {
     if (bytes.size >= sizeof header_size) memcpy(&header_size, bytes.data, sizeof header_size);
     if (header_size > MAX_HEADER_BYTES || header_size > bytes.size - sizeof header_size) return false;
     char *text = (char *)bytes.data + sizeof header_size;
-    file->header = json_loadb(text, header_size, 0, NULL);
+    file->header = json_loadb(text, header_size, 0, nullptr);
     file->metadata = json_object_get(file->header, "__metadata__");
     file->data = (Bytes){text + header_size, bytes.size - sizeof header_size - header_size};
     return true;
@@ -68,9 +68,9 @@ int64_t safetensors_length(const Safetensors *file, const char *name) {
 
 const void *safetensors_find(const Safetensors *file, const StoredTensor *like) {
     const size_t start = (size_t)first_of(file, like->name, "data_offsets");
-    if (start > file->data.size || stored_tensor_bytes(like) > file->data.size - start) return NULL;
+    if (start > file->data.size || stored_tensor_bytes(like) > file->data.size - start) return nullptr;
     json_t *expected = entry_of(like, start);
     const bool fits = json_equal(json_object_get(file->header, like->name), expected);
     json_decref(expected);
-    return fits ? (const char *)file->data.data + start : NULL;
+    return fits ? (const char *)file->data.data + start : nullptr;
 }

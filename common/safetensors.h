@@ -4,7 +4,6 @@
 #include "common/memory.h"
 
 #include <jansson.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum { DTYPE_F32, DTYPE_F64, DTYPE_I64, DTYPE_U8 } Dtype;
@@ -23,7 +22,7 @@ size_t stored_tensor_bytes(const StoredTensor *tensor);
 Bytes safetensors_encode(const StoredTensor *tensors, size_t count, json_t *metadata);
 
 typedef struct {
-    json_t *header; // owned; NULL if it is not JSON
+    json_t *header; // owned; nullptr if it is not JSON
     json_t *metadata;
     Bytes data;
 } Safetensors;
@@ -34,5 +33,5 @@ bool safetensors_open(Safetensors *file, Bytes bytes);
 // The first dimension of a tensor, or 0.
 int64_t safetensors_length(const Safetensors *file, const char *name);
 
-// The data of the tensor with this name, type and shape, at any alignment; or NULL.
+// The data of the tensor with this name, type and shape, at any alignment; or nullptr.
 const void *safetensors_find(const Safetensors *file, const StoredTensor *like);

@@ -39,11 +39,11 @@ static double read_limit(const char *folder, const char *name) {
     snprintf(path, sizeof path, "%s/%s", folder, name);
     FILE *file = fopen(path, "re");
     if (!file) return INFINITY;
-    const bool read = fgets(line, sizeof line, file) != NULL;
+    const bool read = fgets(line, sizeof line, file) != nullptr;
     fclose(file);
     char *rest = line;
     const double limit = read ? strtod(line, &rest) : 0;
-    const double period = strtod(rest, NULL);
+    const double period = strtod(rest, nullptr);
     if (limit <= 0) return INFINITY;
     return period > 0 ? limit / period : limit;
 }
@@ -122,7 +122,7 @@ bool system_program(char path[PATH_MAX], Error *error) {
 // This code is in bin/fac, in a library in lib/, or in a module in lib/fac/.
 bool system_installed(char path[PATH_MAX], const char *name, Error *error) {
     static const char anchor;
-    struct link_map *object = NULL;
+    struct link_map *object = nullptr;
     char self[PATH_MAX];
     if (dladdr1(&anchor, &(Dl_info){0}, (void **)&object, RTLD_DL_LINKMAP) && *object->l_name)
         snprintf(self, sizeof self, "%s", object->l_name);
@@ -138,9 +138,9 @@ const void *system_module(const char *name, const char *symbol, Error *error) {
     char file[64];
     char path[PATH_MAX];
     snprintf(file, sizeof file, "lib/fac/%s.so", name);
-    if (!system_installed(path, file, error)) return NULL;
+    if (!system_installed(path, file, error)) return nullptr;
     void *module = dlopen(path, RTLD_NOW);
-    const void *found = module ? dlsym(module, symbol) : NULL;
+    const void *found = module ? dlsym(module, symbol) : nullptr;
     if (!found) error_set(error, STATUS_FAILED, "cannot load the %s module: %s", name, dlerror());
     return found;
 }
@@ -150,8 +150,8 @@ bool system_start_thread(pthread_t *thread, void *(*run)(void *), void *context,
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int code = pthread_create(thread, NULL, run, context);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    const int code = pthread_create(thread, nullptr, run, context);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     return code == 0 || fail(error, "cannot start a thread: %s", strerror(code));
 }
 

@@ -39,8 +39,8 @@ bool system_program(char path[PATH_MAX], Error *error);
 // A file of this installation of fac, such as "share/fac/models".
 bool system_installed(char path[PATH_MAX], const char *name, Error *error);
 
-// What `symbol` names in the module lib/fac/NAME.so, which stays loaded; or NULL. Modules hold what needs a
-// large library that training does not.
+// What `symbol` names in the module lib/fac/NAME.so, which stays loaded; or nullptr. Modules hold what needs
+// a large library that training does not.
 const void *system_module(const char *name, const char *symbol, Error *error);
 
 // Starts a thread that leaves all signals to the main thread.

@@ -84,7 +84,7 @@ static bool parse_number(const char *text, double *out) {
     if (suffix == 'k') exponent = "e3";
     if (suffix == 'm') exponent = "e6";
     snprintf(spelt, sizeof spelt, "%.*s%s", (int)length - (*exponent != '\0'), digits, exponent);
-    char *end = NULL;
+    char *end = nullptr;
     *out = strtod(spelt, &end);
     return end != spelt && !*end && isfinite(*out);
 }
@@ -112,7 +112,7 @@ void text_from_real(double value, char *out, size_t size) {
     char digits[32];
     for (int precision = 15; precision <= 17; precision++) {
         snprintf(digits, sizeof digits, "%.*g", precision, value);
-        if (strtod(digits, NULL) == value) break;
+        if (strtod(digits, nullptr) == value) break;
     }
     const int mantissa = (int)strcspn(digits, "e");
     const bool needs_point = digits[mantissa] && !strchr(digits, '.');

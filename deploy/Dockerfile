@@ -4,7 +4,9 @@ ARG BUILD_BASE=debian:12-slim
 ARG BASE=debian:12-slim
 
 FROM ${BUILD_BASE} AS build
-RUN apt-get update -qq && apt-get install -qq --no-install-recommends make
+RUN apt-get update -qq && apt-get install -qq --no-install-recommends ca-certificates make
+# Neither base has GCC 16, so set-up takes it from conda-forge.
+COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/micromamba
 COPY . /src
 RUN make -C /src install PREFIX=/opt/fac
 

@@ -5,6 +5,10 @@ GENERATED := build/generated
 
 # A conda environment's own tools go with its libraries. Its paths stay relative, since the checkout's may have spaces.
 CONDA_BIN := $(if $(wildcard .deps/env),.deps/env/bin/)
+# Set-up installs a GCC there only if the system's is too old.
+ifeq ($(origin CC),default)
+CC := $(or $(wildcard .deps/env/bin/gcc),cc)
+endif
 PROTOC := $(CONDA_BIN)protoc $(if $(CONDA_BIN),--plugin=$(CONDA_BIN)protoc-gen-c)
 PKG_CONFIG := PKG_CONFIG_PATH=.deps/lib/pkgconfig:.deps/env/lib/pkgconfig \
 	$(if $(CONDA_BIN),$(CONDA_BIN)pkg-config.bin --define-prefix,pkg-config)
@@ -25,7 +29,7 @@ SANITIZE_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omi
 SANITIZE_tsan := -fsanitize=thread
 SANITIZE_fuzz := $(SANITIZE_asan) -fsanitize=fuzzer-no-link
 # No contraction into FMA behind the source's back: the tasks must round as NumPy does.
-LANGUAGE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -pthread -Wall -Wextra -Wshadow -Werror \
+LANGUAGE := -std=c23 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -pthread -Wall -Wextra -Wshadow -Werror \
 	-I. -isystem $(GENERATED) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) $(PACKAGES_cairo) $(PACKAGES_hdf5)))
 COMPILE = $(CC) $(LANGUAGE) -fPIC -fno-semantic-interposition $(CFLAGS) $(SANITIZE_$(VARIANT)) -MMD -MP -c $< -o $@
@@ -119,7 +123,7 @@ $(call objects,$(NVIDIA_SOURCES)): LANGUAGE += $(CUDA_HEADERS)
 # The newest architecture's PTX serves all later GPUs. The host's part needs no C++ library.
 build/obj/launch.o: $(NVIDIA)/launch.cu deploy/build.mk
 	mkdir -p $(@D)
-	$(NVCC) -I. -O2 --Werror all-warnings -MMD -MP -c $< -o $@ $(NVCCFLAGS) \
+	$(NVCC) -I. -std=c++20 -O2 --Werror all-warnings -MMD -MP -c $< -o $@ $(NVCCFLAGS) \
 		$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
 		-gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS)) \
 		-Xcompiler -fPIC,-fno-exceptions,-fno-threadsafe-statics,-Wall,-Wextra,-Werror

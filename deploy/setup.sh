@@ -23,13 +23,18 @@ conda_create() {
         "${@:2}" >&2
 }
 
+# GCC 16 or later. Clang, which the fuzzers need, passes for an old GCC.
+has_compiler() {
+    printf '#if __GNUC__ < 16 && __clang_major__ < 22\n#error\n#endif\n' | ${CC:-cc} -E - &>/dev/null
+}
+
 install_with_conda() {
-    if ! command -v "${CC:-cc}" >/dev/null; then
+    if ! has_compiler; then
         [[ $deps != *" "* ]] || {
-            say "there is no C compiler, and conda's cannot run from a path with spaces. Move the checkout."
+            say "there is no GCC 16, and conda's cannot run from a path with spaces. Move the checkout."
             exit 1
         }
-        conda_packages+=(gcc=14 binutils)
+        conda_packages+=(gcc=16 binutils)
     fi
     conda_create env "${conda_packages[@]}"
     python=$deps/env/bin/python3
@@ -66,6 +71,10 @@ install_base() {
         exit 1
     }
     apt_install "${debian_packages[@]}"
+    has_compiler || {
+        say "fac needs GCC 16, and ${CC:-cc} is older. Name one with CC=, or put micromamba, mamba or conda on PATH."
+        exit 1
+    }
     python=/usr/bin/python3
     font=/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
 }
@@ -115,7 +124,7 @@ install_wheels() {
         renames+=" -D$symbol=scipy_$symbol"
     done <deploy/requirements/openblas.txt
     describe openblas "$(pinned scipy-openblas32)" "$renames" -lscipy_openblas
-    describe mujoco "$(pinned mujoco)" "" -lmujoco
+    describe mujoco "$(pinned mujoco-core)" "" -lmujoco
     describe dnnl "$(pinned onednn-cpu-gomp)" "" "-ldnnl -lgomp"
 }
 

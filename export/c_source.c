@@ -150,7 +150,7 @@ static void put(const Source *source, const char *text) {
     }
 }
 
-__attribute__((format(printf, 2, 3))) static void print(const Source *source, const char *format, ...) {
+[[gnu::format(printf, 2, 3)]] static void print(const Source *source, const char *format, ...) {
     char text[256];
     va_list arguments;
     va_start(arguments, format);

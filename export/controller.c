@@ -43,8 +43,8 @@ static json_t *visible_description(const Description *description) {
 
 // One entry of a task's recipe: what the thing is, and then the particulars.
 static void print_entry(FILE *out, json_t *entry) {
-    const char *key = NULL;
-    json_t *value = NULL;
+    const char *key = nullptr;
+    json_t *value = nullptr;
     const char *is = json_string_value(json_object_get(entry, "is"));
     fprintf(out, "%s%s\n", is ? ": " : "", is ? is : "");
     json_object_foreach(entry, key, value) {
@@ -65,8 +65,8 @@ static void print_observations(FILE *out, const Controller *c) {
         print_entry(out, json_array_get(json_object_get(task->recipe, "observations"), (size_t)i));
     }
     json_t *terms = json_object_get(task->recipe, "where");
-    const char *term = NULL;
-    json_t *entry = NULL;
+    const char *term = nullptr;
+    json_t *entry = nullptr;
     if (json_object_size(terms)) fputs("where\n", out);
     json_object_foreach(terms, term, entry) {
         fprintf(out, "  %s", term);
@@ -130,5 +130,5 @@ void controller_destroy(Controller **controller) {
     json_decref(self->description);
     free(self->manual);
     free(self);
-    *controller = NULL;
+    *controller = nullptr;
 }

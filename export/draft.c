@@ -22,13 +22,14 @@ static void hold_signals(Draft *draft) {
     sigset_t held;
     sigemptyset(&held);
     for (int i = 0; i < DRAFT_SIGNALS; i++) {
-        sigaction(stopping[i], NULL, &draft->actions[i]);
+        sigaction(stopping[i], nullptr, &draft->actions[i]);
         if (draft->actions[i].sa_handler != SIG_IGN) sigaddset(&held, stopping[i]);
     }
     pthread_sigmask(SIG_BLOCK, &held, &draft->signals);
     for (int i = 0; i < DRAFT_SIGNALS; i++)
         if (sigismember(&held, stopping[i]))
-            sigaction(stopping[i], &(struct sigaction){.sa_handler = pass_on, .sa_flags = SA_RESTART}, NULL);
+            sigaction(stopping[i], &(struct sigaction){.sa_handler = pass_on, .sa_flags = SA_RESTART},
+                      nullptr);
 }
 
 static bool is_free(const char *path) {
@@ -83,6 +84,6 @@ bool draft_commit(Draft *draft, Error *error) {
 
 void draft_end(Draft *draft) {
     file_remove_tree(draft->folder);
-    for (int i = 0; i < DRAFT_SIGNALS; i++) sigaction(stopping[i], &draft->actions[i], NULL);
-    pthread_sigmask(SIG_SETMASK, &draft->signals, NULL);
+    for (int i = 0; i < DRAFT_SIGNALS; i++) sigaction(stopping[i], &draft->actions[i], nullptr);
+    pthread_sigmask(SIG_SETMASK, &draft->signals, nullptr);
 }

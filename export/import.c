@@ -87,7 +87,7 @@ static bool from_run(Import *import, const Config *config, Error *error) {
     const bool ok = run_log_open(&log, config->demos, error) &&
                     check_recording(&log.context, config, import->task, error) &&
                     run_log_read(&log, (EpisodeSink){add, import}, error);
-    import->source = NULL;
+    import->source = nullptr;
     run_log_clear(&log);
     return ok;
 }
@@ -125,5 +125,5 @@ Demos *import_demos(const Config *config, const Description *task, Error *error)
     }
     blame(config, error);
     demos_destroy(&import.demos);
-    return NULL;
+    return nullptr;
 }

@@ -58,9 +58,9 @@ static void zero_python_numbers(char *text, size_t size) {
 }
 
 static bool read_fac_part(json_t *part, PolicyContext *context, Error *error) {
-    const char *task = NULL;
-    json_t *options = NULL;
-    json_t *description = NULL;
+    const char *task = nullptr;
+    json_t *options = nullptr;
+    json_t *description = nullptr;
     if (json_integer_value(json_object_get(part, "format")) != MINARI_FAC_FORMAT)
         return refuse(error, "its part for fac is not of format %d, which this fac reads", MINARI_FAC_FORMAT);
     if (json_unpack(part, "{ss so so}", "task", &task, "task_options", &options, "description", &description))

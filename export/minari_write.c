@@ -28,7 +28,7 @@ struct MinariWriter {
 MinariWriter *minari_create(const char *path, const PolicyContext *context, Error *error) {
     const Hdf5 *hdf5 = system_module("hdf5", "hdf5_module", error);
     Draft draft;
-    if (!hdf5 || !draft_begin(&draft, path, error)) return NULL;
+    if (!hdf5 || !draft_begin(&draft, path, error)) return nullptr;
     MinariWriter *w = memory_new(1, sizeof *w);
     *w = (MinariWriter){.hdf5 = hdf5, .context = context, .draft = draft, .file = -1};
     if (file_join(w->folder, draft.folder, "data", error) &&
@@ -47,7 +47,7 @@ void minari_destroy(MinariWriter **writer) {
     draft_end(&self->draft);
     free(self->scratch);
     free(self);
-    *writer = NULL;
+    *writer = nullptr;
 }
 
 static void *scratch(MinariWriter *w, Hdf5Shape shape) {
@@ -159,11 +159,11 @@ static json_t *metadata(const MinariWriter *w, const char *origin, double bytes)
     return json_pack(
         "{so sI sI ss sb so so ss sf ss ss si s{si ss so so}}", "dataset_id", dataset_id(w->draft.path),
         "total_episodes", (json_int_t)w->episodes, "total_steps", (json_int_t)w->steps, "data_format", "hdf5",
-        "jpeg_encoding", false, "observation_space", box(task->policy_observation_size, NULL), "action_space",
-        box(task->action_count, task->actions), "minari_version", MINARI_VERSION, "dataset_size", bytes / 1e6,
-        "algorithm_name", "fac", "description", origin, "action_repeat", context->action_repeat, "fac",
-        "format", MINARI_FAC_FORMAT, "task", context->task.name, "task_options",
-        task_options_to_json(&context->task), "description", description_to_json(task));
+        "jpeg_encoding", false, "observation_space", box(task->policy_observation_size, nullptr),
+        "action_space", box(task->action_count, task->actions), "minari_version", MINARI_VERSION,
+        "dataset_size", bytes / 1e6, "algorithm_name", "fac", "description", origin, "action_repeat",
+        context->action_repeat, "fac", "format", MINARI_FAC_FORMAT, "task", context->task.name,
+        "task_options", task_options_to_json(&context->task), "description", description_to_json(task));
 }
 
 bool minari_finish(MinariWriter *w, const char *origin, Error *error) {

@@ -70,7 +70,7 @@ static char *add_node(Graph *g, char *operator, char *a, char *b, char *c) {
     snprintf(node->name, VALUE_NAME_SIZE, "%s.%s", g->scope, operator);
     node->message.name = node->name;
     node->message.op_type = operator;
-    node->message.n_input = 1 + (size_t)(b != NULL) + (size_t)(c != NULL);
+    node->message.n_input = 1 + (size_t)(b != nullptr) + (size_t)(c != nullptr);
     node->message.input = node->inputs;
     node->message.n_output = 1;
     node->message.output = &node->output;
@@ -80,11 +80,11 @@ static char *add_node(Graph *g, char *operator, char *a, char *b, char *c) {
 
 static char *add_rms_norm(Graph *g, char *x) {
     static const float epsilon = NORM_EPSILON;
-    char *mean = add_node(g, "ReduceMean", add_node(g, "Mul", x, x, NULL), NULL, NULL);
+    char *mean = add_node(g, "ReduceMean", add_node(g, "Mul", x, x, nullptr), nullptr, nullptr);
     g->node_list[g->message.n_node - 1]->n_attribute = 1;
     g->node_list[g->message.n_node - 1]->attribute = &g->axes_list;
-    char *square = add_node(g, "Add", mean, add_constant(g, "epsilon", &epsilon, 0, 1), NULL);
-    return add_node(g, "Div", x, add_node(g, "Sqrt", square, NULL, NULL), NULL);
+    char *square = add_node(g, "Add", mean, add_constant(g, "epsilon", &epsilon, 0, 1), nullptr);
+    return add_node(g, "Div", x, add_node(g, "Sqrt", square, nullptr, nullptr), nullptr);
 }
 
 static char *add_layer(Graph *g, const PolicyLayer *layer, char *x) {
@@ -92,7 +92,7 @@ static char *add_layer(Graph *g, const PolicyLayer *layer, char *x) {
     x = add_node(g, "Gemm", x, weight, add_constant(g, "bias", layer->bias, 0, layer->outputs));
     if (layer->norm == NORM_RMS) x = add_rms_norm(g, x);
     if (layer->activation == ACTIVATION_NONE) return x;
-    return add_node(g, layer->activation == ACTIVATION_RELU ? "Relu" : "Tanh", x, NULL, NULL);
+    return add_node(g, layer->activation == ACTIVATION_RELU ? "Relu" : "Tanh", x, nullptr, nullptr);
 }
 
 // batch x columns, of float32.
@@ -133,16 +133,16 @@ static Graph *graph_new(const Controller *c) {
     g->message.output = &g->output_list;
 
     strcpy(g->scope, "normaliser");
-    char *x =
-        add_node(g, "Sub", "observation", add_constant(g, "mean", c->policy.mean, 0, c->observations), NULL);
-    x = add_node(g, "Mul", x, add_constant(g, "scale", c->policy.scale, 0, c->observations), NULL);
+    char *x = add_node(g, "Sub", "observation", add_constant(g, "mean", c->policy.mean, 0, c->observations),
+                       nullptr);
+    x = add_node(g, "Mul", x, add_constant(g, "scale", c->policy.scale, 0, c->observations), nullptr);
     for (int i = 0; i < c->policy.layer_count; i++) {
         snprintf(g->scope, sizeof g->scope, "layers.%c", '0' + i);
         x = add_layer(g, &c->policy.layers[i], x);
     }
     strcpy(g->scope, "command");
-    x = add_node(g, "Mul", x, add_constant(g, "scale", c->scale, 0, c->actions), NULL);
-    add_node(g, "Add", x, add_constant(g, "centre", c->centre, 0, c->actions), NULL);
+    x = add_node(g, "Mul", x, add_constant(g, "scale", c->scale, 0, c->actions), nullptr);
+    add_node(g, "Add", x, add_constant(g, "centre", c->centre, 0, c->actions), nullptr);
     g->nodes[g->message.n_node - 1].output = "action";
     return g;
 }
@@ -172,8 +172,8 @@ Bytes controller_to_onnx(const Controller *controller) {
     Onnx__Entry entries[MAX_ENTRIES];
     Onnx__Entry *entry_list[MAX_ENTRIES];
     json_t *about = metadata(controller);
-    const char *key = NULL;
-    json_t *value = NULL;
+    const char *key = nullptr;
+    json_t *value = nullptr;
     json_object_foreach(about, key, value) {
         Onnx__Entry *entry = entry_list[model.n_metadata_props] = &entries[model.n_metadata_props];
         model.n_metadata_props++;

@@ -56,9 +56,9 @@ bool run_log_read(const RunLog *log, EpisodeSink sink, Error *error) {
     const JournalOf of = {log->folder, checkpoint->id, &log->plan, &checkpoint->task};
     JournalReader *reader = journal_reader_new(of, log->first_round, error);
     Episode *open = memory_new((size_t)log->plan.streams, sizeof *open);
-    bool ok = reader != NULL;
+    bool ok = reader != nullptr;
     for (int64_t number = log->first_round; ok && number < checkpoint->logged; number++) {
-        Round *round = NULL;
+        Round *round = nullptr;
         ok = journal_read(reader, &round, error) &&
              (round || fail(error, "the log of %s was shortened", log->folder));
         if (!ok) error->status = STATUS_BAD_INPUT;

@@ -62,8 +62,8 @@ bool benchmark_update(const Config *config, BenchmarkOptions options, BenchmarkR
     for (int i = 0; i < options.actions; i++) description_add_action(&task, "motor", 0, 1);
 
     Compute *compute = compute_new(&chosen, error);
-    Experience *experience = compute ? experience_new(&chosen, &task, compute, error) : NULL;
-    Agent *agent = experience ? agent_new(&chosen, &task, compute, &experience->data, error) : NULL;
+    Experience *experience = compute ? experience_new(&chosen, &task, compute, error) : nullptr;
+    Agent *agent = experience ? agent_new(&chosen, &task, compute, &experience->data, error) : nullptr;
     *result = (BenchmarkResult){0};
     if (agent) {
         snprintf(result->device, sizeof result->device, "%s", compute->summary);

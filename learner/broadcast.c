@@ -33,7 +33,7 @@ void broadcast_destroy(Broadcast **broadcast) {
     for (size_t i = 0; i < self->count; i++) release(&self->held[i]);
     free(self->held);
     free(self);
-    *broadcast = NULL;
+    *broadcast = nullptr;
 }
 
 int64_t broadcast_average(const Broadcast *b, int64_t version) {
@@ -44,11 +44,11 @@ static int64_t version_of(int64_t name) {
     return name < 0 ? ~name : name;
 }
 
-// NULL if it is not held.
+// nullptr if it is not held.
 static Held *find(const Broadcast *b, int64_t name) {
     for (size_t i = 0; i < b->count; i++)
         if (b->held[i].name == name) return &b->held[i];
-    return NULL;
+    return nullptr;
 }
 
 static void hold(Broadcast *b, int64_t name, Policy *policy) {
@@ -72,7 +72,7 @@ static bool is_needed(Scheduler *scheduler, int64_t name) {
 }
 
 void broadcast_add(Broadcast *b, Scheduler *scheduler, int64_t version, Policy *policy) {
-    Policy *average = b->plan->averaging > 0 ? average_in(b, version, policy) : NULL;
+    Policy *average = b->plan->averaging > 0 ? average_in(b, version, policy) : nullptr;
     size_t kept = 0;
     for (size_t i = 0; i < b->count; i++) {
         if (is_needed(scheduler, b->held[i].name))
@@ -90,7 +90,7 @@ int64_t broadcast_newest(const Broadcast *b) {
 }
 
 bool broadcast_holds_average(const Broadcast *b, int64_t version) {
-    return find(b, broadcast_average(b, version)) != NULL;
+    return find(b, broadcast_average(b, version)) != nullptr;
 }
 
 bool broadcast_fits(const Broadcast *b, const Policy *shape) {

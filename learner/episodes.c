@@ -39,7 +39,7 @@ Episodes *episodes_new(const Description *task, const Plan *plan, double gamma) 
 void episodes_destroy(Episodes **episodes) {
     if (*episodes) free((*episodes)->open);
     free(*episodes);
-    *episodes = NULL;
+    *episodes = nullptr;
 }
 
 // Each stream's row is its weight and its totals. The last row is the ended episodes' count and totals.

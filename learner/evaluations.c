@@ -44,7 +44,7 @@ Evaluations *evaluations_new(int episodes) {
 
 void evaluations_destroy(Evaluations **evaluations) {
     free(*evaluations);
-    *evaluations = NULL;
+    *evaluations = nullptr;
 }
 
 void evaluations_open(Evaluations *e, int64_t version) {
@@ -95,8 +95,8 @@ void evaluations_deal(Evaluations *e, int actor, EvaluationJob job, double now) 
 static Episode *unfinished(Evaluations *e, int actor) {
     const Player *player = &e->players[actor];
     const int index = player->busy ? index_of(e, player->job.version) : -1;
-    Episode *episode = index < 0 ? NULL : &e->open[index].episodes[player->job.episode];
-    return episode && episode->state != EPISODE_DONE ? episode : NULL;
+    Episode *episode = index < 0 ? nullptr : &e->open[index].episodes[player->job.episode];
+    return episode && episode->state != EPISODE_DONE ? episode : nullptr;
 }
 
 void evaluations_leave(Evaluations *e, int actor) {

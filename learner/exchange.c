@@ -35,7 +35,7 @@ Exchange *exchange_new(ExchangeParts parts, Error *error) {
                   "a round could take %.0f MiB, and the limit is %d; lower round_iterations, "
                   "steps_per_iteration or envs",
                   bytes / (1 << 20), MAX_ACTOR_MESSAGE >> 20);
-        return NULL;
+        return nullptr;
     }
     server_allow(parts.server, (size_t)bytes);
     const size_t streams = (size_t)parts.plan->streams;
@@ -57,7 +57,7 @@ void exchange_destroy(Exchange **exchange) {
     free(self->positions);
     free((void *)self->position_list);
     free(self);
-    *exchange = NULL;
+    *exchange = nullptr;
 }
 
 bool exchange_join(Exchange *exchange, int actor, const Description *task, Error *error) {
@@ -108,7 +108,7 @@ static bool take_segments(Exchange *exchange, int actor, Fac__Message **message,
         }
         exchange->round->segments[segment->stream] = segment;
         if (*message) exchange->round->messages[exchange->round->message_count++] = *message;
-        *message = NULL;
+        *message = nullptr;
         exchange->whole = scheduler_deliver(exchange->with.scheduler, segment->stream);
     }
     scheduler_answered(exchange->with.scheduler, actor, list->seconds / (double)list->n_segments);
@@ -138,7 +138,7 @@ bool exchange_receive(Exchange *exchange, int actor, Fac__Message **message, dou
 }
 
 Round *exchange_take_round(Exchange *exchange) {
-    if (!exchange->whole) return NULL;
+    if (!exchange->whole) return nullptr;
     Round *round = exchange->round;
     exchange->round = round_new(round->streams);
     exchange->whole = false;

@@ -25,12 +25,12 @@ void exchange_destroy(Exchange **exchange);
 
 // These fail, with the reason, if the actor is at fault.
 bool exchange_join(Exchange *exchange, int actor, const Description *task, Error *error);
-// It may take the message over, and leave NULL.
+// It may take the message over, and leave nullptr.
 bool exchange_receive(Exchange *exchange, int actor, Fac__Message **message, double now, Error *error);
 
 void exchange_leave(Exchange *exchange, int actor);
 
-// The round that has become whole, for the caller to own; or NULL.
+// The round that has become whole, for the caller to own; or nullptr.
 Round *exchange_take_round(Exchange *exchange);
 
 // Hands out the work that is due. It fails if a segment can never be played.

@@ -7,10 +7,10 @@ Experience *experience_new(const Config *config, const Description *task, Comput
     Replay *replay = replay_new(compute, task, (int)config->envs, config->replay_size, error);
     ValueScale *scale =
         replay ? compute->allocate(compute, sizeof *scale + 2 * size * sizeof(float), "the normaliser", error)
-               : NULL;
+               : nullptr;
     if (!scale) {
         replay_destroy(&replay);
-        return NULL;
+        return nullptr;
     }
     Experience *e = memory_new(1, sizeof *e);
     *e = (Experience){.compute = compute,
@@ -36,7 +36,7 @@ void experience_destroy(Experience **experience) {
     value_range_clear(&self->range);
     free(self->moments);
     free(self);
-    *experience = NULL;
+    *experience = nullptr;
 }
 
 static void upload_scales(Experience *e) {

@@ -12,7 +12,7 @@
 typedef struct {
     Compute *compute;
     Replay *replay;
-    Replay *demos; // or NULL
+    Replay *demos; // or nullptr
     Normaliser normaliser;
     ValueRange range;
     int bins;

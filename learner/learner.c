@@ -14,7 +14,7 @@ struct Learner {
     Keys keys;
     Progress progress;
     RunSetting parts;
-    Run *run; // NULL while the task is not known, and after the end
+    Run *run; // nullptr while the task is not known, and after the end
 };
 
 // A scheduler may resume a run on another kind of machine. No more is given up than has to be.
@@ -53,7 +53,7 @@ static bool open_parts(Learner *l, const LearnerOptions *options, Error *error) 
     parts->folder = folder_new(options->folder, options->resume, error);
     if (parts->folder && checkpoint_find(&found, options->folder, &l->config, error) &&
         (found.state || prior_check(&l->config, options->importer, error)))
-        parts->compute = open_device(&l->config, found.state != NULL, error);
+        parts->compute = open_device(&l->config, found.state != nullptr, error);
     if (parts->compute && choose_keys(&l->keys, options, error))
         parts->server = server_new(&l->config, &l->keys, &l->progress, error);
     if (!parts->server || !found.state) {
@@ -88,7 +88,7 @@ void learner_destroy(Learner **learner) {
     folder_destroy(&l->parts.folder);
     compute_destroy(&l->parts.compute);
     free(l);
-    *learner = NULL;
+    *learner = nullptr;
 }
 
 const char *learner_ticket_path(const Learner *learner) {
@@ -108,7 +108,7 @@ const Progress *learner_progress(const Learner *learner) {
 }
 
 static bool read_task(const Fac__Ready *ready, Description *task, Error *error) {
-    json_t *json = json_loads(ready->description, 0, NULL);
+    json_t *json = json_loads(ready->description, 0, nullptr);
     const bool ok = description_from_json(task, json, error);
     json_decref(json);
     return ok;
@@ -167,7 +167,7 @@ bool learner_finished(const Learner *l) {
 }
 
 bool learner_started(const Learner *l) {
-    return l->run != NULL;
+    return l->run != nullptr;
 }
 
 bool learner_pause(Learner *l) {

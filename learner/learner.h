@@ -12,8 +12,8 @@ typedef struct Learner Learner;
 typedef struct {
     const char *folder;
     bool resume;        // go on with the folder's run, if it has one
-    const char *listen; // HOST:PORT; NULL for the run's last, or else a free port on loopback
-    const char *keys;   // a folder from `fac keygen`; NULL for the run's own, or else new ones
+    const char *listen; // HOST:PORT; nullptr for the run's last, or else a free port on loopback
+    const char *keys;   // a folder from `fac keygen`; nullptr for the run's own, or else new ones
     Importer importer;  // zeroed if there can be no demonstrations
     double launched;    // by system_seconds
 } LearnerOptions;

@@ -49,7 +49,7 @@ void ledger_destroy(Ledger **ledger) {
     }
     free(self->entries);
     free(self);
-    *ledger = NULL;
+    *ledger = nullptr;
 }
 
 void ledger_keep(Ledger *ledger, State *state) {

@@ -43,7 +43,7 @@ static void compare_repeats(const json_t *theirs, const Config *config) {
 bool prior_open_donor(Checkpoint *donor, const Config *config, const Description *task, Error *error) {
     *donor = (Checkpoint){0};
     if (!*config->init) return true;
-    const bool ok = (!file_is_folder(config->init) || checkpoint_find(donor, config->init, NULL, error)) &&
+    const bool ok = (!file_is_folder(config->init) || checkpoint_find(donor, config->init, nullptr, error)) &&
                     (donor->state || refuse(error, "it is not a run's folder with a checkpoint")) &&
                     (!task || description_fits(&donor->task, task, error)) &&
                     check_settings(donor, config, error);
@@ -55,7 +55,7 @@ bool prior_open_donor(Checkpoint *donor, const Config *config, const Description
 bool prior_check(const Config *config, Importer importer, Error *error) {
     if (*config->demos && !importer.read) return refuse(error, "this command takes no demonstrations");
     Checkpoint donor;
-    const bool ok = prior_open_donor(&donor, config, NULL, error);
+    const bool ok = prior_open_donor(&donor, config, nullptr, error);
     checkpoint_clear(&donor);
     return ok && (!*config->demos || importer.check(config, error));
 }

@@ -15,5 +15,5 @@ typedef struct {
 bool prior_check(const Config *config, Importer importer, Error *error);
 
 // The newest sound checkpoint of `init`, whose task and networks must have this run's shapes. Its state is
-// NULL if there is no `init`. The caller clears it, after a failure too.
+// nullptr if there is no `init`. The caller clears it, after a failure too.
 bool prior_open_donor(Checkpoint *donor, const Config *config, const Description *task, Error *error);

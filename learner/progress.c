@@ -50,7 +50,7 @@ const char *progress_bottleneck(const Progress *p, bool lately) {
     return progress_waiting(p, lately) > WAITING_TOO_MUCH ? "actors" : "learner";
 }
 
-// json_real gives NULL for NaN.
+// json_real gives nullptr for NaN.
 json_t *progress_to_json(const Progress *p) {
     return json_pack("{sI sI sI sf sf so? so? si si si sI sf ss sI}", "frames", (json_int_t)p->frames,
                      "total_frames", (json_int_t)p->total_frames, "iterations", (json_int_t)p->iterations,

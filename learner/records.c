@@ -24,19 +24,19 @@ void records_destroy(Records **records) {
     json_decref((*records)->lines);
     json_decref((*records)->awaited);
     free(*records);
-    *records = NULL;
+    *records = nullptr;
 }
 
 static int64_t frames_of(const json_t *line) {
     return json_integer_value(json_object_get(line, "frames"));
 }
 
-// NULL if there is none.
+// nullptr if there is none.
 static json_t *line_of(const Records *r, int64_t version) {
     for (size_t i = 0; i < json_array_size(r->lines); i++)
         if (frames_of(json_array_get(r->lines, i)) == plan_frames(r->plan, version))
             return json_array_get(r->lines, i);
-    return NULL;
+    return nullptr;
 }
 
 void records_keep(Records *r, State *state, Evaluations *evaluations) {
@@ -109,7 +109,7 @@ void records_add_evaluation(Records *r, const EvaluationResult *result) {
 }
 
 void records_flush(Records *r, bool all) {
-    const json_t *awaited = all ? NULL : json_array_get(r->awaited, 0);
+    const json_t *awaited = all ? nullptr : json_array_get(r->awaited, 0);
     const int64_t end = awaited ? plan_frames(r->plan, json_integer_value(awaited)) : INT64_MAX;
     while (json_array_size(r->lines) > 0 && frames_of(json_array_get(r->lines, 0)) < end) {
         const json_t *line = json_array_get(r->lines, 0);

@@ -24,7 +24,7 @@ Replay *replay_new(Compute *compute, const Description *task, int streams, int64
     char *memory =
         compute->allocate(compute, counter_bytes + (size_t)(capacity * streams) * row_size * sizeof(float),
                           "replay (see replay_size)", error);
-    if (!memory) return NULL;
+    if (!memory) return nullptr;
 
     Replay *replay = memory_new(1, sizeof *replay);
     replay->compute = compute;
@@ -45,7 +45,7 @@ void replay_destroy(Replay **replay) {
     if (!*replay) return;
     free((*replay)->written);
     free(*replay);
-    *replay = NULL;
+    *replay = nullptr;
 }
 
 // The piece's observation number `t`, and what followed it.

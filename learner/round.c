@@ -20,7 +20,7 @@ void round_destroy(Round **round) {
     free((void *)self->segments);
     free((void *)self->messages);
     free(self);
-    *round = NULL;
+    *round = nullptr;
 }
 
 static bool check_shape(const Description *task, const Fac__Piece *piece, Error *error) {

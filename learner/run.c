@@ -85,7 +85,7 @@ static bool open_demos(Run *run, Error *error) {
     if (!*with->config->demos) return true;
     run->demos = run->is_new ? with->importer.read(with->config, &run->at.task, error)
                              : demos_load(folder_path(with->folder), run->at.id, &run->at.task, error);
-    return run->demos != NULL;
+    return run->demos != nullptr;
 }
 
 static bool begin(Run *run, Error *error) {
@@ -134,7 +134,7 @@ static bool restore(Run *run, Error *error) {
     progress_advance(run->with.progress, run->with.plan, run->at.version, 0, 0);
     run->with.progress->checkpoint_frames = run->with.progress->frames;
     run->recall = journal_reader_new(journal_of(run), run->at.version, error);
-    return run->recall != NULL;
+    return run->recall != nullptr;
 }
 
 Run *run_new(RunSetting setting, Checkpoint from, Error *error) {
@@ -178,7 +178,7 @@ bool run_start(Run *run, Error *error) {
         records_save_newest(run->records);
     }
     run->trainer = trainer_new(run->training, error);
-    return run->trainer != NULL;
+    return run->trainer != nullptr;
 }
 
 void run_destroy(Run **run) {
@@ -196,7 +196,7 @@ void run_destroy(Run **run) {
     scheduler_destroy(&self->scheduler);
     checkpoint_clear(&self->at);
     free(self);
-    *run = NULL;
+    *run = nullptr;
 }
 
 Exchange *run_exchange(Run *run) {

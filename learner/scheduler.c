@@ -64,7 +64,7 @@ void scheduler_destroy(Scheduler **scheduler) {
     free((*scheduler)->streams);
     free((*scheduler)->dealt);
     free(*scheduler);
-    *scheduler = NULL;
+    *scheduler = nullptr;
 }
 
 Evaluations *scheduler_evaluations(Scheduler *s) {

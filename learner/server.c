@@ -41,7 +41,7 @@ struct Server {
 
 Server *server_new(const Config *config, Keys *keys, const Progress *progress, Error *error) {
     Listener *listener = listener_new(keys, error);
-    if (!listener) return NULL;
+    if (!listener) return nullptr;
     Server *server = memory_new(1, sizeof *server);
     server->config = config;
     server->progress = progress;
@@ -55,7 +55,7 @@ Server *server_new(const Config *config, Keys *keys, const Progress *progress, E
 void server_destroy(Server **server) {
     if (*server) listener_destroy(&(*server)->listener);
     free(*server);
-    *server = NULL;
+    *server = nullptr;
 }
 
 void server_allow(Server *server, size_t bytes) {

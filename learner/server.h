@@ -19,7 +19,7 @@ void server_wait(Server *server, int descriptor, double seconds);
 
 typedef struct {
     int actor;
-    Fac__Message *message; // the caller's to destroy; NULL if the actor is lost
+    Fac__Message *message; // the caller's to destroy; nullptr if the actor is lost
     const char *reason;    // why it is lost; valid until the next call
 } ServerEvent;
 

@@ -35,7 +35,8 @@ static void send_next_round(Trainer *t) {
     enum { POLL_MICROSECONDS = 50 };
     while (training_busy(t->training)) {
         pthread_mutex_lock(&t->lock);
-        const Round *next = t->trained + 1 < t->submitted ? t->slots[(t->trained + 1) % QUEUE].round : NULL;
+        const Round *next =
+            t->trained + 1 < t->submitted ? t->slots[(t->trained + 1) % QUEUE].round : nullptr;
         pthread_mutex_unlock(&t->lock);
         if (next) {
             training_foresee(t->training, next);
@@ -62,7 +63,7 @@ static void *train(void *context) {
         ok = ok && training_end(t->training, &slot->version, &t->error);
         if (ok && atomic_exchange(&t->wants_state, false)) {
             slot->version.state = training_save(t->training, &t->error);
-            ok = slot->version.state != NULL;
+            ok = slot->version.state != nullptr;
         }
         pthread_mutex_lock(&t->lock);
         t->busy = false;
@@ -71,14 +72,14 @@ static void *train(void *context) {
         eventfd_write(t->descriptor, 1);
     }
     pthread_mutex_unlock(&t->lock);
-    return NULL;
+    return nullptr;
 }
 
 Trainer *trainer_new(Training *training, Error *error) {
     Trainer *t = memory_new(1, sizeof *t);
     t->training = training;
-    pthread_mutex_init(&t->lock, NULL);
-    pthread_cond_init(&t->submitted_more, NULL);
+    pthread_mutex_init(&t->lock, nullptr);
+    pthread_cond_init(&t->submitted_more, nullptr);
     t->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     t->started = (t->descriptor >= 0 || fail(error, "cannot make an eventfd: %s", strerror(errno))) &&
                  system_start_thread(&t->thread, train, t, error);
@@ -93,7 +94,7 @@ void trainer_destroy(Trainer **trainer) {
     t->stop = true;
     pthread_cond_signal(&t->submitted_more);
     pthread_mutex_unlock(&t->lock);
-    if (t->started) pthread_join(t->thread, NULL);
+    if (t->started) pthread_join(t->thread, nullptr);
     for (int i = 0; i < QUEUE; i++) {
         round_destroy(&t->slots[i].round);
         version_clear(&t->slots[i].version);
@@ -102,7 +103,7 @@ void trainer_destroy(Trainer **trainer) {
     pthread_cond_destroy(&t->submitted_more);
     pthread_mutex_destroy(&t->lock);
     free(t);
-    *trainer = NULL;
+    *trainer = nullptr;
 }
 
 void trainer_submit(Trainer *t, Round *round) {

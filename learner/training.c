@@ -42,7 +42,7 @@ void training_destroy(Training **training) {
     experience_destroy(&self->experience);
     episodes_destroy(&self->episodes);
     free(self);
-    *training = NULL;
+    *training = nullptr;
 }
 
 Agent *training_agent(const Training *training) {
@@ -77,7 +77,7 @@ bool training_restore(Training *t, const Checkpoint *checkpoint, JournalOf journ
     if (!state_check(checkpoint->state, error)) return false;
     t->version = plan_replay_start(t->plan, checkpoint->version);
     JournalReader *reader = journal_reader_new(journal, t->version, error);
-    bool ok = reader != NULL;
+    bool ok = reader != nullptr;
     for (Round *round; ok && t->version < checkpoint->version; t->version++) {
         ok = journal_read(reader, &round, error) &&
              (round || fail(error, "the log ends before the checkpoint"));
@@ -104,7 +104,7 @@ void version_clear(Version *version) {
     state_destroy(&version->state);
     policy_destroy(&version->policy);
     json_decref(version->line);
-    version->line = NULL;
+    version->line = nullptr;
 }
 
 static json_t *take_line(Training *t) {

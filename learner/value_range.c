@@ -20,7 +20,7 @@ ValueRange value_range_new(int streams, double gamma) {
 
 void value_range_clear(ValueRange *range) {
     free(range->sums);
-    range->sums = NULL;
+    range->sums = nullptr;
 }
 
 void value_range_keep(ValueRange *range, int streams, State *state) {

@@ -6,13 +6,12 @@
 
 static void *allocate_within(void *budget, size_t size) {
     size_t *left = budget;
-    if (size > *left) return NULL;
+    if (size > *left) return nullptr;
     *left -= size;
     return malloc(size);
 }
 
-static void release(void *budget, void *memory) {
-    (void)budget;
+static void release(void *, void *memory) {
     free(memory);
 }
 
@@ -27,6 +26,6 @@ Fac__Message *message_decode(Bytes bytes) {
 
 void message_destroy(Fac__Message **message) {
     if (*message)
-        fac__message__free_unpacked(*message, &(ProtobufCAllocator){allocate_within, release, NULL});
-    *message = NULL;
+        fac__message__free_unpacked(*message, &(ProtobufCAllocator){allocate_within, release, nullptr});
+    *message = nullptr;
 }

@@ -24,6 +24,6 @@ enum { SILENT_BEATS = 8, MAX_SILENT_BEATS = 1024 };
                      .body_case = FAC__MESSAGE__BODY_##CASE,                                                 \
                      .field = (body)})
 
-// NULL if the bytes are malformed, or would take far more memory than they do themselves.
+// nullptr if the bytes are malformed, or would take far more memory than they do themselves.
 Fac__Message *message_decode(Bytes bytes);
 void message_destroy(Fac__Message **message);

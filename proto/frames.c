@@ -14,7 +14,7 @@ bool socket_set_key(void *socket, int option, const char *key) {
 
 void *socket_new(void *context, int type, int64_t max_bytes) {
     void *socket = zmq_socket(context, type);
-    if (!socket) return NULL;
+    if (!socket) return nullptr;
     socket_set_int(socket, ZMQ_LINGER, 0);
     zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &max_bytes, sizeof max_bytes);
     return socket;
@@ -31,7 +31,7 @@ bool socket_skip_rest(void *socket) {
     for (bool any = false;; any = true) {
         int more = 0;
         zmq_getsockopt(socket, ZMQ_RCVMORE, &more, &(size_t){sizeof more});
-        if (!more || socket_receive(socket, NULL, 0) < 0) return any;
+        if (!more || socket_receive(socket, nullptr, 0) < 0) return any;
     }
 }
 
@@ -52,7 +52,7 @@ bool socket_receive_message(void *socket, size_t limit, Fac__Message **message, 
     int got = 0;
     while ((got = zmq_msg_recv(&frame, socket, ZMQ_DONTWAIT)) < 0 && errno == EINTR) {
     }
-    *message = NULL;
+    *message = nullptr;
     *size = zmq_msg_size(&frame);
     if (got >= 0 && !socket_skip_rest(socket) && *size <= limit)
         *message = message_decode((Bytes){zmq_msg_data(&frame), *size});

@@ -5,5 +5,5 @@
 
 #include <jansson.h>
 
-// A new reference, or NULL if no answer came within `seconds`.
+// A new reference, or nullptr if no answer came within `seconds`.
 json_t *inquire(const Ticket *ticket, double seconds, Error *error);

@@ -40,14 +40,14 @@ void link_destroy(Link **link, bool flush) {
     Link *self = *link;
     if (!self) return;
     if (self->dealer) {
-        zmq_socket_monitor(self->dealer, NULL, 0);
+        zmq_socket_monitor(self->dealer, nullptr, 0);
         socket_set_int(self->dealer, ZMQ_LINGER, flush ? FLUSH_MILLISECONDS : 0);
         zmq_close(self->dealer);
     }
     if (self->monitor) zmq_close(self->monitor);
     context_destroy(self->context);
     free(self);
-    *link = NULL;
+    *link = nullptr;
 }
 
 bool link_receive(Link *link, double seconds, Fac__Message **message) {
@@ -61,5 +61,5 @@ bool link_send(Link *link, const Fac__Message *message) {
 }
 
 bool link_denied(Link *link) {
-    return socket_receive(link->monitor, NULL, 0) >= 0;
+    return socket_receive(link->monitor, nullptr, 0) >= 0;
 }

@@ -18,8 +18,8 @@ struct Listener {
 };
 
 static bool resolve(const char *host, struct in_addr *address, Error *error) {
-    struct addrinfo *found = NULL;
-    const int code = getaddrinfo(strcmp(host, "*") == 0 ? "0.0.0.0" : host, NULL,
+    struct addrinfo *found = nullptr;
+    const int code = getaddrinfo(strcmp(host, "*") == 0 ? "0.0.0.0" : host, nullptr,
                                  &(struct addrinfo){.ai_family = AF_INET}, &found);
     if (code != 0) return refuse(error, "cannot listen on '%s': %s", host, gai_strerror(code));
     *address = ((const struct sockaddr_in *)found->ai_addr)->sin_addr;
@@ -89,7 +89,7 @@ void listener_destroy(Listener **listener) {
     if (self->door) zmq_close(self->door);
     context_destroy(self->context);
     free(self);
-    *listener = NULL;
+    *listener = nullptr;
 }
 
 static void answer_door(Listener *listener) {

@@ -88,7 +88,7 @@ bool keys_load(Keys *keys, const char *folder, Error *error) {
     char derived[KEY_SIZE];
     json_t *json = file_join(path, folder, KEYS_FILE_NAME, error)
                        ? file_read_json(path, MAX_TICKET_BYTES, 0, error)
-                       : NULL;
+                       : nullptr;
     if (!json) return false;
     const bool ok = read_ticket(json, &keys->ticket) && read_key(json, "learner_secret", keys->secret) &&
                     read_text(json, "listen", keys->listen, sizeof keys->listen) &&

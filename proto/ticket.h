@@ -13,7 +13,7 @@ typedef struct {
     bool finished;                                   // so that an actor that comes late need not wait
 } Ticket;
 
-// `address` replaces the ticket's unless it is NULL.
+// `address` replaces the ticket's unless it is nullptr.
 bool ticket_load(Ticket *ticket, const char *path, const char *address, Error *error);
 
 // What a learner needs. Its secret key is in no ticket.

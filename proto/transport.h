@@ -20,7 +20,7 @@ Listener *listener_new(Keys *keys, Error *error);
 void listener_destroy(Listener **listener);
 // Until a message may have come, `descriptor` is readable (unless it is -1), or the time is up.
 void listener_wait(Listener *listener, int descriptor, double seconds);
-// False if nothing has come. A message that is malformed, or whose `*size` is over `limit`, is NULL.
+// False if nothing has come. A message that is malformed, or whose `*size` is over `limit`, is nullptr.
 bool listener_receive(Listener *listener, size_t limit, Route *from, Fac__Message **message, size_t *size);
 // False if the connection is gone, or has stopped taking messages.
 bool listener_send(Listener *listener, const Route *to, const Fac__Message *message);
@@ -30,7 +30,7 @@ typedef struct Link Link;
 
 Link *link_new(const Ticket *ticket, Error *error);
 void link_destroy(Link **link, bool flush);
-// False if nothing has come within `seconds`. A malformed message is NULL.
+// False if nothing has come within `seconds`. A malformed message is nullptr.
 bool link_receive(Link *link, double seconds, Fac__Message **message);
 bool link_send(Link *link, const Fac__Message *message);
 // Whether whoever is at the address has turned the ticket's keys away.

@@ -38,7 +38,7 @@ static void write_number(char *text, double value, double size) {
 
 static Tick *add_tick(Axis *axis, double value) {
     const double share = axis_share(axis, value);
-    if (share < -1e-6 || share > 1 + 1e-6 || axis->tick_count == MAX_TICKS) return NULL;
+    if (share < -1e-6 || share > 1 + 1e-6 || axis->tick_count == MAX_TICKS) return nullptr;
     axis->ticks[axis->tick_count] = (Tick){.value = value};
     return &axis->ticks[axis->tick_count++];
 }

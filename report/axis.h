@@ -1,8 +1,6 @@
 // An axis: its range, its round ticks and their text.
 #pragma once
 
-#include <stdbool.h>
-
 enum { MAX_TICKS = 128, NUMBER_SIZE = 32 };
 
 typedef struct {

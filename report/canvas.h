@@ -32,7 +32,7 @@ typedef struct {
     // The caller frees `out->data`.
     bool (*finish)(Canvas *canvas, Bytes *out, Error *error);
 
-    void (*clip)(Canvas *canvas, const Box *box); // NULL lifts it
+    void (*clip)(Canvas *canvas, const Box *box); // nullptr lifts it
     void (*stroke)(Canvas *canvas, const Point *points, int count, Ink ink);
     void (*fill)(Canvas *canvas, const Point *points, int count, Ink ink);
     // `at` is the start of the baseline. Upright text runs from bottom to top.

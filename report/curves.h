@@ -18,7 +18,8 @@ typedef struct {
     char *label;  // a CSV file's, or the user's; otherwise ""
     char *task;   // "" if unknown
     char *seed;   // "" if unknown
-    // A run's settings as text, and which of them its preset does not explain. NULL for a CSV file's curve.
+    // A run's settings as text, and which of them its preset does not explain. nullptr for a CSV file's
+    // curve.
     json_t *settings, *changed;
     Point *points; // x rises
     size_t count, capacity;

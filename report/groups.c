@@ -27,8 +27,8 @@ static int intern(char **list, int *count, int limit, const char *name) {
 static int compare_names(const char *a, const char *b) {
     for (size_t i = 0; a[i] && a[i] == b[i]; i++) {
         if (a[i] != '=') continue;
-        const double x = strtod(a + i + 1, NULL);
-        const double y = strtod(b + i + 1, NULL);
+        const double x = strtod(a + i + 1, nullptr);
+        const double y = strtod(b + i + 1, nullptr);
         if (x < y || x > y) return x < y ? -1 : 1;
     }
     return strcmp(a, b);
@@ -85,7 +85,7 @@ static void gather(Groups *groups, Entry *entries, size_t count, bool warn) {
     qsort(entries, count, sizeof *entries, by_group);
     groups->items = memory_new(count, sizeof *groups->items);
     groups->curves = memory_new(count, sizeof *groups->curves);
-    Group *group = NULL;
+    Group *group = nullptr;
     for (size_t i = 0; i < count; i++) {
         const Curve *curve = groups->curves[i] = entries[i].curve;
         if (!group || group->task != entries[i].task || group->label != entries[i].label) {

@@ -22,6 +22,7 @@ typedef struct {
 } Groups;
 
 // A curve's label is its own, then the settings that differ among the runs of a task that share that label.
-// `by` lists settings, with commas, to use in place of those; or it is NULL. `curves` must outlive `groups`.
+// `by` lists settings, with commas, to use in place of those; or it is nullptr. `curves` must outlive
+// `groups`.
 bool groups_form(Groups *groups, const Curves *curves, const char *by, Error *error);
 void groups_clear(Groups *groups);

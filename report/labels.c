@@ -19,8 +19,8 @@ static const char *value_of(const Curve *curve, const char *key) {
 
 // Adds to `keys` the settings of `a` in which `b` differs, other than through their presets.
 static void add_differences(json_t *keys, const Curve *a, const Curve *b, bool incidental) {
-    const char *key = NULL;
-    json_t *unused = NULL;
+    const char *key = nullptr;
+    json_t *unused = nullptr;
     json_object_foreach(a->settings, key, unused) {
         if (is_incidental(key) != incidental) continue;
         const bool changed_a = json_object_get(a->changed, key);
@@ -44,8 +44,8 @@ static json_t *make_label(const Curve *curve, json_t *keys) {
     for (int i = 0; i < setting_count; i++)
         if (json_object_get(keys, settings[i].name))
             label = append(label, settings[i].name, value_of(curve, settings[i].name));
-    const char *key = NULL;
-    json_t *unused = NULL;
+    const char *key = nullptr;
+    json_t *unused = nullptr;
     json_object_foreach(keys, key, unused) {
         if (!setting_find(key)) label = append(label, key, value_of(curve, key));
     }
@@ -88,8 +88,8 @@ static bool add_chosen(json_t *keys, const Curves *curves, const char *typed, Er
     Nearest nearest = {.typed = typed};
     nearest_offer(&nearest, "seed");
     for (size_t i = 0; i < curves->count && !text_same_name(typed, nearest.best); i++) {
-        const char *key = NULL;
-        json_t *unused = NULL;
+        const char *key = nullptr;
+        json_t *unused = nullptr;
         json_object_foreach(curves->items[i].settings, key, unused) nearest_offer(&nearest, key);
     }
     if (!text_same_name(typed, nearest.best))
@@ -101,18 +101,18 @@ static bool add_chosen(json_t *keys, const Curves *curves, const char *typed, Er
 static json_t *chosen_keys(const Curves *curves, const char *by, Error *error) {
     json_t *keys = json_object();
     char *list = memory_copy_text(by);
-    char *rest = NULL;
+    char *rest = nullptr;
     bool ok = true;
-    for (const char *key = strtok_r(list, ", ", &rest); ok && key; key = strtok_r(NULL, ", ", &rest))
+    for (const char *key = strtok_r(list, ", ", &rest); ok && key; key = strtok_r(nullptr, ", ", &rest))
         ok = add_chosen(keys, curves, key, error);
     free(list);
     if (!ok) json_decref(keys);
-    return ok ? keys : NULL;
+    return ok ? keys : nullptr;
 }
 
 json_t *labels_make(const Curves *curves, const char *by, Error *error) {
-    json_t *chosen = by ? chosen_keys(curves, by, error) : NULL;
-    if (by && !chosen) return NULL;
+    json_t *chosen = by ? chosen_keys(curves, by, error) : nullptr;
+    if (by && !chosen) return nullptr;
     const bool by_seed = chosen && json_object_del(chosen, "seed") == 0;
     json_t *keys_by_label = json_object();
     for (int pass = 0; !by && pass < 2; pass++) find_keys(keys_by_label, curves, pass == 1);

@@ -165,5 +165,5 @@ void panel_draw(const Panel *panel, Box box, Pen pen) {
             (pass == 0 ? draw_band : draw_line)(panel, g, box, points, pen);
             free(points);
         }
-    pen.table->clip(pen.canvas, NULL);
+    pen.table->clip(pen.canvas, nullptr);
 }

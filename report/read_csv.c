@@ -60,7 +60,7 @@ static Curve *find_curve(Table *table, Error *error) {
         if (length + size > sizeof key) {
             error_set(error, STATUS_BAD_INPUT, "%s:%ld: the label, task and seed are longer than %d bytes",
                       table->path, (long)csv_line(table->csv), MAX_NAME_BYTES);
-            return NULL;
+            return nullptr;
         }
         memcpy(key + length, names[i], size);
         length += size;
@@ -70,7 +70,7 @@ static Curve *find_curve(Table *table, Error *error) {
     if (index) return &curves->items[json_integer_value(index)];
     if (curves->count >= MAX_CURVES) {
         error_set(error, STATUS_BAD_INPUT, "%s: more than %d curves", table->path, MAX_CURVES);
-        return NULL;
+        return nullptr;
     }
     json_object_setn_new_nocheck(table->indices, key, length, json_integer((json_int_t)curves->count));
     const char *task = table->reading->known_task(names[TASK]);

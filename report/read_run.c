@@ -55,8 +55,8 @@ static void take_line(Reading *reading, Curve *curve, const char *metric, json_t
         curve_append(curve, point);
     }
     if (curve->count > 0) return;
-    const char *key = NULL;
-    json_t *value = NULL;
+    const char *key = nullptr;
+    json_t *value = nullptr;
     json_object_foreach(line, key, value) {
         if (json_is_number(value)) json_object_set_new(reading->metrics, key, json_true());
     }
@@ -91,7 +91,7 @@ bool read_run(Reading *reading, const char *folder, const char *label, Error *er
     char path[PATH_MAX];
     Config config;
     Bytes bytes;
-    if (!file_join(path, folder, "config.yaml", error) || !config_file_load(&config, path, NULL, error) ||
+    if (!file_join(path, folder, "config.yaml", error) || !config_file_load(&config, path, nullptr, error) ||
         !file_join(path, folder, "metrics.jsonl", error) || !file_read(path, MAX_BYTES, &bytes, error))
         return false;
     char seed[SETTING_TEXT_SIZE];

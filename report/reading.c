@@ -85,7 +85,7 @@ static bool search_path(Search *search, const char *path, int depth, Error *erro
                                   : add_csv(reading, path, search->label, true, error);
     }
     if (depth == MAX_DEPTH || !file_is_folder(path) || !first_visit(search->folders, path)) return true;
-    struct dirent **entries = NULL;
+    struct dirent **entries = nullptr;
     const int count = scandir(path, &entries, is_shown, versionsort);
     bool ok = count >= 0 || refuse(error, "cannot read %s: %s", path, strerror(errno));
     for (int i = 0; i < count; i++) {
@@ -131,7 +131,7 @@ bool reading_add(Reading *reading, const char *operand, Error *error) {
     }
     char *label = memory_copy_text(operand);
     if (path != operand) label[path - operand - 1] = '\0';
-    const bool ok = add_path(reading, path, path == operand ? NULL : label, error);
+    const bool ok = add_path(reading, path, path == operand ? nullptr : label, error);
     free(label);
     return ok && (reading->curves.count <= MAX_CURVES || refuse(error, "more than %d curves", MAX_CURVES));
 }
@@ -142,8 +142,8 @@ static bool no_points(const Reading *reading, Error *error) {
         return refuse(error, "there is no value of %s to plot", metric);
     Nearest nearest = {.typed = metric};
     char names[sizeof error->message] = "";
-    const char *name = NULL;
-    json_t *unused = NULL;
+    const char *name = nullptr;
+    json_t *unused = nullptr;
     json_object_foreach(reading->metrics, name, unused) {
         nearest_offer(&nearest, name);
         snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", *names ? ", " : "", name);

@@ -8,8 +8,8 @@
 
 typedef struct {
     const char *x;      // "frames", which is a CSV file's `step`, or another key or column
-    const char *metric; // NULL: the return, or else a first CSV file's only metric
-    // The usual spelling of a built-in task's name, or NULL if it is not one.
+    const char *metric; // nullptr: the return, or else a first CSV file's only metric
+    // The usual spelling of a built-in task's name, or nullptr if it is not one.
     const char *(*known_task)(const char *name);
 
     Curves curves;
@@ -32,7 +32,7 @@ bool reading_has_read(const Reading *reading, const char *path);
 
 // For reading.c.
 bool read_run(Reading *reading, const char *folder, const char *label, Error *error);
-// `label` is the user's, or NULL. `fallback` names what the file has no column for.
+// `label` is the user's, or nullptr. `fallback` names what the file has no column for.
 typedef struct {
     const char *label, *task;
 } CurveNames;

@@ -31,7 +31,7 @@ static json_t *score_group(const Groups *groups, const Group *group) {
 }
 
 static json_t *score_label(const Groups *groups, int label, const int *labels_in_task) {
-    double *values = NULL;
+    double *values = nullptr;
     size_t capacity = 0;
     int sizes[MAX_TASKS];
     int count = 0;

@@ -23,7 +23,7 @@ static void print_table(json_t *rows, int names, FILE *out) {
     const int columns = (int)json_array_size(json_array_get(rows, 0));
     int widths[MAX_COLUMNS] = {0};
     size_t index = 0;
-    json_t *row = NULL;
+    json_t *row = nullptr;
     json_array_foreach(rows, index, row) {
         for (int c = 0; c < columns; c++)
             widths[c] = (int)max_of(widths[c], characters(json_string_value(json_array_get(row, (size_t)c))));
@@ -74,7 +74,7 @@ static json_t *ends(const json_t *row) {
     double low = INFINITY;
     double high = -INFINITY;
     size_t index = 0;
-    json_t *end = NULL;
+    json_t *end = nullptr;
     json_array_foreach(json_object_get(row, "at"), index, end) {
         low = fmin(low, json_number_value(end));
         high = fmax(high, json_number_value(end));
@@ -86,7 +86,7 @@ void scores_print(const json_t *scores, FILE *out) {
     json_t *rows = json_pack("[[sss O s O]]", "task", "label", "runs", json_object_get(scores, "metric"),
                              "95% interval", json_object_get(scores, "x"));
     size_t index = 0;
-    json_t *row = NULL;
+    json_t *row = nullptr;
     json_array_foreach(json_object_get(scores, "scores"), index, row) {
         json_array_append_new(rows, json_pack("[OO oooo]", json_object_get(row, "task"),
                                               json_object_get(row, "label"), amount(number(row, "runs")),

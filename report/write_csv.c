@@ -16,8 +16,8 @@ static void write_curve(FILE *file, const Groups *groups, const Group *group, co
         fprintf(file, "%s,%s,", x, y);
         char seed[2048];
         snprintf(seed, sizeof seed, repeat ? "%s#%d" : "%s", curve->seed, repeat + 1);
-        const char *names[] = {seed, groups->task_count > 1 ? groups->tasks[group->task] : NULL,
-                               groups->label_count > 1 ? groups->labels[group->label] : NULL};
+        const char *names[] = {seed, groups->task_count > 1 ? groups->tasks[group->task] : nullptr,
+                               groups->label_count > 1 ? groups->labels[group->label] : nullptr};
         for (int i = 0; i < COUNT(names); i++) {
             if (names[i] && i > 0) fputc(',', file);
             if (names[i]) csv_write_field(file, names[i]);

@@ -119,7 +119,7 @@ void check_task(Environment *environment, const TaskSpec *task, const CheckPlan 
     for (int i = 0; i < description->metric_count; i++) report->metrics[i] = unseen;
 
     Probe *probe = probe_new(environment, report);
-    const Trace first = repeats_trace(probe, probe_episode(plan, 0), NULL);
+    const Trace first = repeats_trace(probe, probe_episode(plan, 0), nullptr);
     survey_uniform(probe, plan);
     survey_extremes(probe, plan);
     repeats_check(probe, task, plan, first);

@@ -35,5 +35,5 @@ Episode probe_episode(const CheckPlan *plan, int64_t number);
 enum { ELEMENT_NAME_SIZE = NAME_SIZE + 16 };
 void probe_element_name(const Description *description, int element, char name[ELEMENT_NAME_SIZE]);
 
-__attribute__((format(printf, 4, 5))) void probe_found(CheckReport *report, FindingKind kind,
-                                                       Severity severity, const char *format, ...);
+[[gnu::format(printf, 4, 5)]] void probe_found(CheckReport *report, FindingKind kind, Severity severity,
+                                               const char *format, ...);

@@ -38,7 +38,7 @@ Trace repeats_trace(Probe *probe, Episode episode, Probe *neighbour) {
 }
 
 static bool repeats(Probe *probe, Episode episode, Trace first) {
-    const Trace again = repeats_trace(probe, episode, NULL);
+    const Trace again = repeats_trace(probe, episode, nullptr);
     if (again.sound && again.start != first.start)
         probe_found(probe->report, FOUND_SEED_IGNORED, FAULT,
                     "the reset ignores its seed: the same seed gave two different first observations");
@@ -56,7 +56,7 @@ static bool matter(Probe *probe, const CheckPlan *plan, Trace first, bool seeds)
         Episode other = probe_episode(plan, i);
         if (seeds) other.actions = same.actions;
         if (!seeds) other.reset = same.reset;
-        if (repeats_trace(probe, other, NULL).whole != first.whole) return true;
+        if (repeats_trace(probe, other, nullptr).whole != first.whole) return true;
     }
     return false;
 }

@@ -31,8 +31,9 @@ struct Environment {
     bool (*step)(Environment *environment, const double *action, Frame *frame, Error *error);
     // Frees all but the description.
     void (*destroy)(Environment *environment);
-    const struct Physics *physics; // what a video shows; NULL unless the task is a MuJoCo model of fac's own
+    const struct Physics
+        *physics; // what a video shows; nullptr unless the task is a MuJoCo model of fac's own
     // Puts back in `physics` what was left out for speed: meshes, cameras, lights. A reset must follow. It is
-    // NULL if nothing was left out.
+    // nullptr if nothing was left out.
     bool (*load_visuals)(Environment *environment, Error *error);
 };

@@ -15,8 +15,7 @@ typedef struct {
     int frame;
 } Idle;
 
-static bool reset(Environment *environment, const Reset *from, double *observation, Error *error) {
-    (void)error;
+static bool reset(Environment *environment, const Reset *from, double *observation, Error *) {
     Idle *idle = (Idle *)environment;
     idle->evaluation = from->evaluation;
     idle->frame = 0;
@@ -24,8 +23,7 @@ static bool reset(Environment *environment, const Reset *from, double *observati
     return true;
 }
 
-static bool step(Environment *environment, const double *action, Frame *frame, Error *error) {
-    (void)error;
+static bool step(Environment *environment, const double *action, Frame *frame, Error *) {
     Idle *idle = (Idle *)environment;
     if (idle->sleep > 0 && !idle->evaluation) usleep((useconds_t)(idle->sleep * 1e6));
     for (int i = 0; i < OBSERVATIONS; i++) frame->observation[i] = action[i % ACTIONS];
@@ -38,10 +36,9 @@ static void destroy(Environment *environment) {
     free(environment);
 }
 
-static Environment *create(const Task *task, const TaskSpec *spec, Error *error) {
-    (void)task;
+static Environment *create(const Task *, const TaskSpec *spec, Error *error) {
     Idle idle = {.environment = {.reset = reset, .step = step, .destroy = destroy}};
-    if (!task_read_options(spec, &(TaskOption){"sleep", &idle.sleep, 0, 60}, 1, error)) return NULL;
+    if (!task_read_options(spec, &(TaskOption){"sleep", &idle.sleep, 0, 60}, 1, error)) return nullptr;
     Description *description = &idle.environment.description;
     description->control_period = 0.01;
     description->repeatable = true;
@@ -50,4 +47,4 @@ static Environment *create(const Task *task, const TaskSpec *spec, Error *error)
     return memory_copy(&idle, sizeof idle);
 }
 
-const Task idle_task = {"idle", create, NULL};
+const Task idle_task = {"idle", create, nullptr};

@@ -11,7 +11,7 @@ typedef struct {
 } Trap;
 
 // MuJoCo's handler takes no context, and must not return from an error.
-static _Thread_local Trap *trap;
+static thread_local Trap *trap;
 
 static void on_message(const mjLogMessage *message) {
     if (message->level != mjLOG_ERROR) return; // the warnings that matter are counted in mjData
@@ -40,14 +40,14 @@ static void shrink_textures(Physics *physics, mjSpec *spec) {
 mjSpec *physics_parse(const char *path, Error *error) {
     physics_trap_errors();
     char problem[512] = "";
-    mjSpec *spec = mj_parseXML(path, NULL, problem, sizeof problem);
+    mjSpec *spec = mj_parseXML(path, nullptr, problem, sizeof problem);
     if (!spec) error_set(error, STATUS_FAILED, "cannot load the model %s: %s", path, problem);
     return spec;
 }
 
 bool physics_compile(Physics *physics, mjSpec *spec, const char *path, Error *error) {
     shrink_textures(physics, spec);
-    physics->model = mj_compile(spec, NULL);
+    physics->model = mj_compile(spec, nullptr);
     if (!physics->model) return fail(error, "cannot compile the model %s: %s", path, mjs_getError(spec));
     physics->model->opt.disableflags |= mjDSBL_AUTORESET;
     physics->data = mj_makeData(physics->model);
@@ -66,11 +66,11 @@ bool physics_try(Physics *physics, void (*action)(void *context), void *context,
     here.error = error;
     trap = &here;
     if (setjmp(here.resume)) {
-        trap = NULL;
+        trap = nullptr;
         return false;
     }
     action(context);
-    trap = NULL;
+    trap = nullptr;
     for (int warning = mjWARN_BADQPOS; warning <= mjWARN_BADCTRL; warning++)
         if (physics->data->warning[warning].number)
             return fail(error, "the simulation diverged: %s",

@@ -72,8 +72,8 @@ static void destroy(Environment *environment) {
 }
 
 static bool check_name(const char *name, const char *what, int index, Error *error) {
-    json_t *text = name && *name && strlen(name) < NAME_SIZE ? json_string(name) : NULL;
-    const bool sound = text != NULL;
+    json_t *text = name && *name && strlen(name) < NAME_SIZE ? json_string(name) : nullptr;
+    const bool sound = text != nullptr;
     json_decref(text);
     return sound || refuse(error, "%s %d (from 0) needs a name in UTF-8, of 1 to %d bytes", what, index,
                            NAME_SIZE - 1);
@@ -82,7 +82,7 @@ static bool check_name(const char *name, const char *what, int index, Error *err
 static bool check_array(const void *array, int count, int most, const char *what, Error *error) {
     if (count < 0 || count > most)
         return refuse(error, "it has %d %s, and the limit is %d", count, what, most);
-    return array || count == 0 || refuse(error, "it counts %d %s, but their array is NULL", count, what);
+    return array || count == 0 || refuse(error, "it counts %d %s, but their array is nullptr", count, what);
 }
 
 // Rounding must not take a command outside the range.
@@ -138,7 +138,7 @@ static bool check_table(const FacPlugin *table, Error *error) {
 }
 
 Environment *plugin_create(const FacPlugin *table, const FacOption *options, int option_count, Error *error) {
-    if (!check_table(table, error)) return NULL;
+    if (!check_table(table, error)) return nullptr;
     Plugin *plugin = memory_new(1, sizeof *plugin);
     plugin->environment = (Environment){.reset = reset, .step = step, .destroy = destroy};
     plugin->table = table;
@@ -151,7 +151,7 @@ Environment *plugin_create(const FacPlugin *table, const FacOption *options, int
         return &plugin->environment;
     description_clear(&plugin->environment.description);
     destroy(&plugin->environment);
-    return NULL;
+    return nullptr;
 }
 
 int plugin_options(const TaskSpec *spec, FacOption options[MAX_TASK_OPTIONS]) {
@@ -185,10 +185,10 @@ static bool find_table(const char *path, const FacPlugin **table, Error *error) 
 
 Environment *plugin_load(const TaskSpec *spec, Error *error) {
     FacOption options[MAX_TASK_OPTIONS];
-    const FacPlugin *table = NULL;
+    const FacPlugin *table = nullptr;
     Environment *environment = find_table(spec->code, &table, error)
                                    ? plugin_create(table, options, plugin_options(spec, options), error)
-                                   : NULL;
+                                   : nullptr;
     if (!environment) error_prefix(error, "%s", spec->code);
     return environment;
 }

@@ -18,8 +18,9 @@ static const FacPlugin *find_table(void) {
     const int lock = PYTHON(int, PyGILState_Ensure, void)();
     void *module = PYTHON(void *, PyImport_ImportModule, const char *)("fac._bridge");
     void *address =
-        module ? PYTHON(void *, PyObject_GetAttrString, void *, const char *)(module, "TABLE_ADDRESS") : NULL;
-    const FacPlugin *table = address ? PYTHON(void *, PyLong_AsVoidPtr, void *)(address) : NULL;
+        module ? PYTHON(void *, PyObject_GetAttrString, void *, const char *)(module, "TABLE_ADDRESS")
+               : nullptr;
+    const FacPlugin *table = address ? PYTHON(void *, PyLong_AsVoidPtr, void *)(address) : nullptr;
     if (!table) PYTHON(void, PyErr_Print, void)();
     PYTHON(void, Py_DecRef, void *)(address);
     PYTHON(void, Py_DecRef, void *)(module);
@@ -29,12 +30,12 @@ static const FacPlugin *find_table(void) {
 
 // The first option is the task's name.
 Environment *python_create(const TaskSpec *spec, Error *error) {
-    if (!python_is_here(error)) return NULL;
+    if (!python_is_here(error)) return nullptr;
     const FacPlugin *table = find_table();
     FacOption options[1 + MAX_TASK_OPTIONS] = {{"", spec->code}};
     if (!table) error_set(error, STATUS_FAILED, "fac's Python package cannot be imported");
     Environment *environment =
-        table ? plugin_create(table, options, 1 + plugin_options(spec, options + 1), error) : NULL;
+        table ? plugin_create(table, options, 1 + plugin_options(spec, options + 1), error) : nullptr;
     if (!environment) error_prefix(error, "%s", spec->code);
     return environment;
 }

@@ -25,7 +25,7 @@ const Task *task_find(const char *name, Error *error) {
     }
     error_set(error, STATUS_BAD_INPUT, "unknown task '%s'; the nearest is '%s' (`fac tasks` lists them)",
               name, nearest.best);
-    return NULL;
+    return nullptr;
 }
 
 static Environment *create(const TaskSpec *spec, Error *error) {
@@ -33,7 +33,7 @@ static Environment *create(const TaskSpec *spec, Error *error) {
         error_set(error, STATUS_BAD_INPUT,
                   "the task %s is code, which fac runs only if you name it yourself, with --task",
                   spec->name);
-        return NULL;
+        return nullptr;
     }
     switch (task_kind(spec->name)) {
     case TASK_FILE:
@@ -47,7 +47,7 @@ static Environment *create(const TaskSpec *spec, Error *error) {
         break;
     }
     const Task *task = task_find(spec->name, error);
-    return task ? task->create(task, spec, error) : NULL;
+    return task ? task->create(task, spec, error) : nullptr;
 }
 
 Environment *environment_new(const TaskSpec *spec, Error *error) {
@@ -61,7 +61,7 @@ void environment_destroy(Environment **environment) {
     if (!*environment) return;
     description_clear(&(*environment)->description);
     (*environment)->destroy(*environment);
-    *environment = NULL;
+    *environment = nullptr;
 }
 
 bool task_read_options(const TaskSpec *spec, const TaskOption *options, int count, Error *error) {

@@ -11,7 +11,7 @@ struct Task {
     const void *definition; // for `create`
 };
 
-// Ends with NULL.
+// Ends with nullptr.
 extern const Task *const task_catalog[];
 
 // Also under the spellings that people use: cheetah_run, Cheetah-Run, dm_control/cheetah-run-v0.

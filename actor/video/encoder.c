@@ -61,7 +61,7 @@ static pid_t spawn(const char *program, int pictures, int video, VideoFormat for
                      is_gif ? "gif" : "mp4",
                      "-y",
                      "/proc/self/fd/1",
-                     NULL};
+                     nullptr};
     Process ffmpeg = process_plan(words);
     ffmpeg.input = pictures;
     ffmpeg.output = video;
@@ -106,7 +106,7 @@ void encoder_destroy(Encoder **encoder) {
     finish(self);
     if (self->output >= 0) close(self->output);
     free(self);
-    *encoder = NULL;
+    *encoder = nullptr;
 }
 
 static bool failed(Error *error) {
@@ -120,8 +120,8 @@ bool encoder_add(Encoder *encoder, Bytes pixels, Error *error) {
 bool encoder_save(Encoder *encoder, const char *path, Error *error) {
     struct stat status;
     if (!finish(encoder) || fstat(encoder->output, &status) != 0) return failed(error);
-    Bytes video = {NULL, (size_t)status.st_size};
-    video.data = mmap(NULL, video.size, PROT_READ, MAP_SHARED, encoder->output, 0);
+    Bytes video = {nullptr, (size_t)status.st_size};
+    video.data = mmap(nullptr, video.size, PROT_READ, MAP_SHARED, encoder->output, 0);
     if (video.data == MAP_FAILED) return failed(error);
     const bool ok = file_replace(path, video, 0666, error);
     munmap(video.data, video.size);

@@ -58,17 +58,17 @@ static bool egl_load(Egl *egl, void *library) {
 static bool egl_try_device(Gl *gl, const Egl *egl, void *device) {
     static const int32_t wanted[] = {EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE, EGL_OPENGL_BIT,
                                      EGL_NONE};
-    void *display = egl->get_display(EGL_PLATFORM_DEVICE, device, NULL);
-    if (!display || !egl->initialise(display, NULL, NULL)) return false;
-    void *config = NULL;
+    void *display = egl->get_display(EGL_PLATFORM_DEVICE, device, nullptr);
+    if (!display || !egl->initialise(display, nullptr, nullptr)) return false;
+    void *config = nullptr;
     int32_t count = 0;
     if (egl->choose_config(display, wanted, &config, 1, &count) && count > 0 && egl->bind_api(EGL_OPENGL_API))
-        gl->context = egl->create_context(display, config, NULL, NULL);
-    if (gl->context && egl->make_current(display, NULL, NULL, gl->context)) {
+        gl->context = egl->create_context(display, config, nullptr, nullptr);
+    if (gl->context && egl->make_current(display, nullptr, nullptr, gl->context)) {
         gl->display = display;
         return true;
     }
-    gl->context = NULL;
+    gl->context = nullptr;
     egl->terminate(display);
     return false;
 }
@@ -88,7 +88,7 @@ static bool osmesa_start(Gl *gl) {
     void *(*create)(unsigned format, void *shared) = dlsym(gl->library, "OSMesaCreateContext");
     unsigned char (*make_current)(void *context, void *pixels, unsigned type, int width, int height) =
         dlsym(gl->library, "OSMesaMakeCurrent");
-    gl->context = create && make_current ? create(GL_RGBA, NULL) : NULL;
+    gl->context = create && make_current ? create(GL_RGBA, nullptr) : nullptr;
     return gl->context && make_current(gl->context, &gl->pixel, GL_UNSIGNED_BYTE, 1, 1);
 }
 
@@ -126,7 +126,7 @@ Gl *gl_open(const char *folder, Error *error) {
               "libosmesa6`, or with `conda install -c conda-forge ffmpeg mesalib=25.0`",
               egl.message, osmesa.message);
     free(gl);
-    return NULL;
+    return nullptr;
 }
 
 void gl_close(Gl **gl) {
@@ -137,9 +137,9 @@ void gl_close(Gl **gl) {
         void (*destroy)(void *context) = dlsym(self->library, "OSMesaDestroyContext");
         destroy(self->context);
     } else if (egl_load(&egl, self->library)) {
-        egl.make_current(self->display, NULL, NULL, NULL);
+        egl.make_current(self->display, nullptr, nullptr, nullptr);
         egl.terminate(self->display);
     }
     free(self);
-    *gl = NULL;
+    *gl = nullptr;
 }

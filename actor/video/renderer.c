@@ -66,7 +66,7 @@ static mjModel *compile_textures(const Physics *physics) {
     mjSpec *spec = mj_makeSpec();
     for (int i = 0; i < physics->texture_count; i++) {
         const mjsTexture *from = &physics->textures[i];
-        mjsTexture *to = mjs_addTexture(spec);
+        mjsTexture *to = mjs_addTexture(spec, nullptr);
         char name[16];
         snprintf(name, sizeof name, "%d", i);
         mjs_setName(to->element, name);
@@ -76,7 +76,7 @@ static mjModel *compile_textures(const Physics *physics) {
         // The members from `type` to `nchannel` describe a built-in texture, and none is a pointer.
         memcpy(&to->type, &from->type, offsetof(mjsTexture, content_type) - offsetof(mjsTexture, type));
     }
-    mjModel *model = mj_compile(spec, NULL);
+    mjModel *model = mj_compile(spec, nullptr);
     mj_deleteSpec(spec);
     return model;
 }
@@ -91,7 +91,7 @@ static void prepare(void *context) {
     mjr_makeContext(&sized, &r->context, mjFONTSCALE_100);
     mjr_setBuffer(mjFB_OFFSCREEN, &r->context);
 
-    mjModel *textures = sized.ntex == r->physics.texture_count ? compile_textures(&r->physics) : NULL;
+    mjModel *textures = sized.ntex == r->physics.texture_count ? compile_textures(&r->physics) : nullptr;
     for (int i = 0; textures && i < sized.ntex; i++)
         if (r->physics.textures[i].builtin != mjBUILTIN_NONE) mjr_uploadTexture(textures, &r->context, i);
     mj_deleteModel(textures);
@@ -116,14 +116,15 @@ void renderer_destroy(Renderer **renderer) {
     mjr_freeContext(&self->context);
     mjv_freeScene(&self->scene);
     free(self);
-    *renderer = NULL;
+    *renderer = nullptr;
 }
 
 static void draw(void *context) {
     Renderer *r = context;
-    mjv_updateScene(r->physics.model, r->physics.data, &r->options, NULL, &r->camera, mjCAT_ALL, &r->scene);
+    mjv_updateScene(r->physics.model, r->physics.data, &r->options, nullptr, &r->camera, mjCAT_ALL,
+                    &r->scene);
     mjr_render(r->area, &r->scene, &r->context);
-    mjr_readPixels(r->pixels, NULL, r->area, &r->context);
+    mjr_readPixels(r->pixels, nullptr, r->area, &r->context);
 }
 
 bool renderer_draw(Renderer *renderer, unsigned char *pixels, Error *error) {

@@ -5,7 +5,7 @@
 
 typedef struct Renderer Renderer;
 
-// The model's camera of that name or number or, for NULL, the one that best follows the action.
+// The model's camera of that name or number or, for nullptr, the one that best follows the action.
 bool camera_choose(mjvCamera *camera, const mjModel *model, const char *name, Error *error);
 
 // It keeps `physics`.

@@ -70,7 +70,7 @@ void video_destroy(Video **video) {
     gl_close(&self->gl);
     free(self->pixels.data);
     free(self);
-    *video = NULL;
+    *video = nullptr;
 }
 
 void video_frame(Video *video) {

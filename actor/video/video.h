@@ -7,7 +7,7 @@ enum { MIN_VIDEO_SIDE = 16, MAX_VIDEO_SIDE = 4096 };
 
 typedef struct {
     const char *path;   // ends in .mp4 or .gif
-    const char *camera; // or NULL
+    const char *camera; // or nullptr
     int width, height;  // even; or 0, for the format's usual size
 } VideoRequest;
 

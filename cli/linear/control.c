@@ -53,7 +53,7 @@ static void print_report(const json_t *report) {
 
 static bool control_mdp(const Arguments *arguments, const Mdp *mdp, const Control *control,
                         const Trial *trial, Error *error) {
-    json_t *report = NULL;
+    json_t *report = nullptr;
     const bool ok = control_run(mdp, control, trial, &report, error);
     if (ok) {
         const json_int_t projections = json_integer_value(json_object_get(report, "projections"));

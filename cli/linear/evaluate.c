@@ -34,8 +34,8 @@ static bool read_methods(const Arguments *arguments, const Mdp *mdp, Request *re
 
 static void print_table(json_t *methods) {
     printf("%-16s %15s %15s %15s\n", "method", "weight error", "value error", "projected error");
-    const char *name = NULL;
-    const json_t *result = NULL;
+    const char *name = nullptr;
+    const json_t *result = nullptr;
     json_object_foreach(methods, name, result) {
         printf("%-16s", name);
         print_cell(result, "error");

@@ -48,8 +48,8 @@ static int run(const Arguments *arguments, Error *error) {
     algebra_start();
     Scoring scoring;
     Scorer *scorer =
-        read_scoring(arguments, &scoring, error) ? scorer_new(arguments->operands[0], error) : NULL;
-    bool ok = scorer != NULL;
+        read_scoring(arguments, &scoring, error) ? scorer_new(arguments->operands[0], error) : nullptr;
+    bool ok = scorer != nullptr;
     json_t *all = json_array();
     // With no policy named, the run's folder stands for its own.
     for (int i = arguments->operand_count > 1; ok && i < arguments->operand_count; i++)

@@ -60,7 +60,7 @@ static Mdp *random_mdp(const Arguments *arguments, int64_t seed, int64_t states,
     if (!arguments_integer(arguments, "states", 1, MAX_STATES, &states, error) ||
         !arguments_integer(arguments, "actions", 1, MAX_MDP_ACTIONS, &actions, error) ||
         !arguments_integer(arguments, "features", 1, MAX_MDP_FEATURES, &features, error))
-        return NULL;
+        return nullptr;
     return mdp_random(seed, (int)states, (int)actions,
                       features ? (int)features : mdp_usual_features((int)states), error);
 }
@@ -73,14 +73,14 @@ Mdp *arguments_mdp(const Arguments *arguments, int64_t seed, int64_t states, int
         arguments_get(arguments, "features")) {
         error_set(error, STATUS_BAD_INPUT,
                   "--states, --actions and --features are for the MDP `random` alone");
-        return NULL;
+        return nullptr;
     }
     if (text_same_name(name, "baird")) return mdp_baird(error);
     if (text_same_name(name, "aliased")) return mdp_aliased(error);
     if (access(name, F_OK) == 0) return mdp_load(name, error);
     error_set(error, STATUS_BAD_INPUT, "'%s' is no file, nor one of the MDPs random, baird and aliased",
               name);
-    return NULL;
+    return nullptr;
 }
 
 // The ending keeps a slip from replacing a file of another kind.

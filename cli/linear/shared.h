@@ -47,7 +47,7 @@ bool save_mdp(const Arguments *arguments, const Mdp *mdp, Error *error);
 // The file of --out, which is gathered in memory and appears whole; or not at all, if nothing was written.
 typedef struct {
     const char *path;
-    FILE *file; // NULL without --out
+    FILE *file; // nullptr without --out
     Bytes text;
 } TableFile;
 

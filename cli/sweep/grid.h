@@ -8,7 +8,7 @@ enum { MAX_SWEEP_RUNS = 10000 };
 typedef struct {
     char *folder;
     char *log;    // beside the folder
-    char **words; // of the `fac train` that starts or finishes it, from "train" on. They end with NULL
+    char **words; // of the `fac train` that starts or finishes it, from "train" on. They end with nullptr
 } SweepRun;
 
 typedef struct {

@@ -21,7 +21,7 @@ void list_add(List *list, const char *format, ...) {
     fclose(file);
     list->items = memory_reserve(list->items, &list->capacity, (size_t)list->count + 2, sizeof *list->items);
     list->items[list->count++] = memory_copy_text(text.data);
-    list->items[list->count] = NULL;
+    list->items[list->count] = nullptr;
     free(text.data);
 }
 

@@ -4,12 +4,12 @@
 #include "cli/command.h"
 
 typedef struct {
-    char **items; // they end with NULL
+    char **items; // they end with nullptr
     int count;
     size_t capacity;
 } List;
 
-__attribute__((format(printf, 2, 3))) void list_add(List *list, const char *format, ...);
+[[gnu::format(printf, 2, 3)]] void list_add(List *list, const char *format, ...);
 void list_clear(List *list);
 
 // Adds each item of "a,b,c". "\," is a comma inside one. `name` is for the message.

@@ -86,7 +86,7 @@ int pool_run(const Grid *grid, const char *program, int jobs, RunState *states) 
     sigaddset(&held, SIGINT);
     sigaddset(&held, SIGTERM);
     sigaddset(&held, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &held, NULL);
+    sigprocmask(SIG_BLOCK, &held, nullptr);
     signal(SIGPIPE, SIG_IGN);
     setenv("OPENBLAS_NUM_THREADS", "1", true); // or each run would start an idle thread for every core
     for (;;) {
@@ -100,7 +100,7 @@ int pool_run(const Grid *grid, const char *program, int jobs, RunState *states) 
                 end(&pool, index, RUN_FAILED, error.message);
         }
         if (pool.going == 0) break;
-        const int number = sigwaitinfo(&held, NULL);
+        const int number = sigwaitinfo(&held, nullptr);
         if (number == SIGINT || number == SIGTERM) stop(&pool, number);
         reap(&pool);
     }

@@ -6,7 +6,7 @@
 // Its locks fail on cluster file systems, and no file here has two users.
 static hid_t access_properties(void) {
     H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
     const hid_t properties = H5Pcreate(H5P_FILE_ACCESS);
 #if H5_VERSION_GE(1, 10, 7)
     H5Pset_file_locking(properties, false, true);
@@ -63,7 +63,7 @@ static hid_t type_new(Hdf5Type type) {
 static bool write_array(Hdf5Id group, const char *name, Hdf5Type type, Hdf5Shape shape, const void *values) {
     const hid_t element = type_new(type);
     const hid_t space = H5Screate_simple(shape.columns ? 2 : 1,
-                                         (hsize_t[]){(hsize_t)shape.rows, (hsize_t)shape.columns}, NULL);
+                                         (hsize_t[]){(hsize_t)shape.rows, (hsize_t)shape.columns}, nullptr);
     const hid_t array = H5Dcreate2(group, name, element, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
     const bool written = H5Dwrite(array, element, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
     H5Sclose(space);
@@ -91,7 +91,7 @@ static bool array_shape(Hdf5Id group, const char *name, Hdf5Shape *shape) {
     const hid_t space = H5Dget_space(array);
     const H5T_class_t kind = H5Tget_class(element);
     hsize_t sizes[H5S_MAX_RANK] = {0};
-    const int rank = H5Sget_simple_extent_dims(space, sizes, NULL);
+    const int rank = H5Sget_simple_extent_dims(space, sizes, nullptr);
     H5Sclose(space);
     H5Tclose(element);
     H5Dclose(array);

@@ -20,7 +20,7 @@ void agent_destroy(Agent **agent) {
     if (!*agent) return;
     free((*agent)->tensors);
     (*agent)->destroy(*agent);
-    *agent = NULL;
+    *agent = nullptr;
 }
 
 static void keep(Agent *agent, Compute *compute, State *state, bool optimiser) {

@@ -9,7 +9,7 @@
 typedef struct {
     ReplayView replay;
     const ValueScale *value_scale;
-    ReplayView demos; // its rows are NULL if the run has none
+    ReplayView demos; // its rows are nullptr if the run has none
 } AgentData;
 
 typedef struct {
@@ -67,8 +67,8 @@ void agent_keep(Agent *agent, Compute *compute, State *state);
 // starts again, and so must its moments.
 void agent_adopt(Agent *agent, Compute *compute, State *state);
 
-__attribute__((format(printf, 4, 5))) void agent_name_tensor(Agent *agent, Tensor tensor, bool is_state,
-                                                             const char *format, ...);
+[[gnu::format(printf, 4, 5)]] void agent_name_tensor(Agent *agent, Tensor tensor, bool is_state,
+                                                     const char *format, ...);
 
 // The tensor of that name, or an absent one.
 Tensor agent_tensor(const Agent *agent, const char *name);

@@ -35,7 +35,7 @@ CriticNet critic_net_add(Parameters *parameters, const Config *config, const Des
 
 Tensor critic_net_forward(Work *work, CriticPass *pass, const CriticNet *net, Tensor values, Tensor codes,
                           Tensor inputs, bool cross) {
-    pass->dynamics.layer = NULL;
+    pass->dynamics.layer = nullptr;
     const Tensor features =
         chain_forward(work, pass->layers, net->layers, SA_LAYERS, values, inputs, FORM_OPERAND);
 

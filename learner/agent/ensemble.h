@@ -17,7 +17,7 @@ typedef struct Ensemble Ensemble;
 struct Ensemble {
     // The algorithm fills in these, and the agent's publish, report and appraise.
     Agent agent;
-    Parameters *sets[MAX_PARAMETER_SETS + 1];        // ends with NULL; the order decides their first values
+    Parameters *sets[MAX_PARAMETER_SETS + 1]; // ends with nullptr; the order decides their first values
     void (*place)(Ensemble *ensemble, Arena *arena); // lays out its own tensors that lanes share
     void (*iterate)(Ensemble *ensemble, Team *team); // one lane's part of one iteration
 

@@ -88,7 +88,7 @@ Agent *functional_new(const Config *config, const Description *task, Compute *co
     f->base.place = place;
     f->base.iterate = functional_iterate;
     declare(f, task);
-    if (!ensemble_start(&f->base, error)) return NULL;
+    if (!ensemble_start(&f->base, error)) return nullptr;
     encoder_net_initialise(&f->encoder, compute);
     agent_name_tensor(agent, f->noise, false, "batch.noise");
     agent_name_tensor(agent, f->next_scores, false, "batch.next_scores");

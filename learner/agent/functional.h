@@ -27,7 +27,7 @@ typedef struct {
     Tensor codes;       // [encoders, n, code]
     Tensor dcodes;      // [n, n, code], from each critic
 
-    char *appraisal_memory; // NULL until it is needed
+    char *appraisal_memory; // nullptr until it is needed
 } Functional;
 
 // The ensemble's `iterate`.

@@ -84,7 +84,7 @@ Agent *soft_new(const Config *config, const Description *task, Compute *compute,
     s->base.place = place;
     s->base.iterate = soft_iterate;
     declare(s, config, task);
-    if (!ensemble_start(&s->base, error)) return NULL;
+    if (!ensemble_start(&s->base, error)) return nullptr;
     agent_name_tensor(agent, s->next_noise, false, "batch.next_noise");
     agent_name_tensor(agent, s->noise, false, "batch.noise");
     agent_name_tensor(agent, s->next_values, false, "batch.next_values");

@@ -3,7 +3,7 @@
 // Sizes are often powers of two. A gap of a few cache lines keeps neighbours off the same cache sets.
 static void *take(Arena *arena, size_t bytes) {
     enum { LINE = 64, GAP_LINES = 5 };
-    void *start = arena->base ? arena->base + arena->used : NULL;
+    void *start = arena->base ? arena->base + arena->used : nullptr;
     arena->used += (bytes / LINE + GAP_LINES) * LINE;
     if (arena->used > arena->peak) arena->peak = arena->used;
     return start;

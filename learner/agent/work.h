@@ -8,7 +8,7 @@
 
 // Tensors are taken from the front.
 typedef struct {
-    char *base; // NULL while measuring
+    char *base; // nullptr while measuring
     size_t used, peak;
     bool bf16;
 } Arena;
@@ -26,7 +26,7 @@ Tensor arena_tensor(Arena *arena, Form form, int members, int rows, int cols);
 Arena arena_part(Arena *arena, size_t bytes);
 
 typedef struct {
-    const Ops *ops; // NULL while measuring
+    const Ops *ops; // nullptr while measuring
     Lane *lane;
     Arena arena;
     bool forward_only; // layers keep nothing for a backward pass

@@ -24,7 +24,7 @@ Compute *compute_new(Config *config, Error *error) {
 
 void compute_destroy(Compute **compute) {
     if (*compute) (*compute)->destroy(*compute);
-    *compute = NULL;
+    *compute = nullptr;
 }
 
 // The same elements, with a packed matrix as one long row.

@@ -3,7 +3,6 @@
 
 #include "common/anywhere.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

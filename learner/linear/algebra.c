@@ -70,7 +70,7 @@ int algebra_least_squares(double *matrix, int n, const double *scales, double *s
 bool algebra_is_stable(double *matrix, int n) {
     const double size = vector_norm(matrix, n * n);
     double *parts = vector_new(2 * (size_t)n);
-    LAPACKE_dgeev(LAPACK_COL_MAJOR, 'N', 'N', n, matrix, n, parts, parts + n, NULL, 1, NULL, 1);
+    LAPACKE_dgeev(LAPACK_COL_MAJOR, 'N', 'N', n, matrix, n, parts, parts + n, nullptr, 1, nullptr, 1);
     bool stable = true;
     for (int i = 0; i < n; i++) stable &= parts[i] >= -1e3 * negligible * size;
     free(parts);

@@ -1,7 +1,6 @@
 // Dense linear algebra in doubles. Matrices are square, and stored by rows.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 // Call this before the rest. It holds OpenBLAS to the calling thread, so no result depends on the cores.

@@ -170,18 +170,18 @@ static bool check_coverage(const Mdp *mdp, Error *error) {
 }
 
 bool control_run(const Mdp *mdp, const Control *control, const Trial *trial, json_t **report, Error *error) {
-    SoftmaxActor *actor = check_coverage(mdp, error) ? softmax_actor_new(mdp, control->map, error) : NULL;
+    SoftmaxActor *actor = check_coverage(mdp, error) ? softmax_actor_new(mdp, control->map, error) : nullptr;
     if (!actor) return false;
     const int size = actor->map.size;
     double *buffer = vector_new(3 * (size_t)size + 2 * (size_t)actor->size);
-    Loop loop = {.mdp = mdp,
-                 .control = control,
-                 .actor = actor,
-                 .critic =
-                     evaluator_new(&control->critic, size, control->map == MAP_EXACT ? &(double){1} : NULL),
-                 .sampler = sampler_new(mdp, trial->seed),
-                 .moments = moments_new(size),
-                 .now = buffer};
+    Loop loop = {
+        .mdp = mdp,
+        .control = control,
+        .actor = actor,
+        .critic = evaluator_new(&control->critic, size, control->map == MAP_EXACT ? &(double){1} : nullptr),
+        .sampler = sampler_new(mdp, trial->seed),
+        .moments = moments_new(size),
+        .now = buffer};
     loop.next = loop.now + size;
     loop.fixed_point = loop.next + size;
     loop.gradient = loop.fixed_point + size;

@@ -13,7 +13,7 @@ Testbed testbed_new(const Mdp *mdp, const Trial *trial) {
                        vector_new((size_t)mdp->features), false};
     values_solve(&testbed.values, mdp, mdp->target);
     mdp_add_moments(mdp, mdp->target, mdp->phi, mdp->features, testbed.moments);
-    testbed.unique = moments_fixed_point(testbed.moments, NULL, 0, 0, testbed.solution);
+    testbed.unique = moments_fixed_point(testbed.moments, nullptr, 0, 0, testbed.solution);
     curve_header(trial->curves,
                  testbed.unique ? "value_error,projected_error,error" : "value_error,projected_error");
     return testbed;

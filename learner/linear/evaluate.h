@@ -10,8 +10,8 @@
 typedef struct {
     int64_t seed, steps;
     int64_t points;    // of each curve, after the one at step 0
-    FILE *curves;      // or NULL
-    const char *label; // of the curves; NULL for the method's name
+    FILE *curves;      // or nullptr
+    const char *label; // of the curves; nullptr for the method's name
 } Trial;
 
 typedef struct {

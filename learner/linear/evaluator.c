@@ -48,7 +48,7 @@ void evaluator_destroy(Evaluator **evaluator) {
     free((*evaluator)->target);
     moments_destroy(&(*evaluator)->moments);
     free(*evaluator);
-    *evaluator = NULL;
+    *evaluator = nullptr;
 }
 
 // A step is stable in the mean square while α E[L²] is below E[L], for L the squared length of the features.
@@ -108,7 +108,7 @@ void evaluator_step(Evaluator *evaluator, const Transition *transition) {
 
 const double *evaluator_weights(Evaluator *evaluator) {
     if (evaluator->moments && evaluator->steps > 0)
-        moments_fixed_point(evaluator->moments, NULL, 0, evaluator->tuning.ridge, evaluator->weights);
+        moments_fixed_point(evaluator->moments, nullptr, 0, evaluator->tuning.ridge, evaluator->weights);
     for (int i = 0; evaluator->theta && i < evaluator->size; i++)
         evaluator->weights[i] = evaluator->theta[i][0];
     return evaluator->weights;

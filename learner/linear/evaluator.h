@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct Evaluator Evaluator;
 
-// The weights start at `start`, or at 0 if that is NULL.
+// The weights start at `start`, or at 0 if that is nullptr.
 Evaluator *evaluator_new(const Tuning *tuning, int size, const double *start);
 void evaluator_destroy(Evaluator **evaluator);
 

@@ -26,7 +26,7 @@ static Mdp *settled(Mdp *mdp, Error *error) {
 // normalised.
 Mdp *mdp_random(int64_t seed, int states, int actions, int features, Error *error) {
     Mdp *mdp = mdp_new(states, actions, features, 0.9, error);
-    if (!mdp) return NULL;
+    if (!mdp) return nullptr;
     const uint64_t key = random_root(seed, RANDOM_MDP);
     const int entries = states * actions * states;
     draw_probabilities(random_key(key, 0), mdp->transitions, states * actions, states);

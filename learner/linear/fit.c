@@ -85,7 +85,7 @@ static bool make_passes(Fitting *fitting, Error *error) {
     const int n = result->size;
     for (int i = 0; i < n; i++)
         fitting->scales[i] = fitting->scales[i] > 0 ? sqrt((double)result->rows / fitting->scales[i]) : 0;
-    fitting->evaluator = evaluator_new(&fitting->fit->tuning, n, NULL);
+    fitting->evaluator = evaluator_new(&fitting->fit->tuning, n, nullptr);
     for (int64_t pass = 0; pass < fitting->fit->passes; pass++)
         if (!read_again(fitting, learn, error) || !evaluator_check(fitting->evaluator, error)) return false;
     vector_add(result->theta, 1, fitting->averages[1], n);

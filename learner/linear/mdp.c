@@ -13,7 +13,7 @@ Mdp *mdp_new(int states, int actions, int features, double gamma, Error *error) 
                   "an MDP may have %d states, %d actions, %d features and %d transition "
                   "probabilities; this has %d states, %d actions and %d features",
                   MAX_STATES, MAX_MDP_ACTIONS, MAX_MDP_FEATURES, MAX_MDP_ENTRIES, states, actions, features);
-        return NULL;
+        return nullptr;
     }
     const size_t n = (size_t)states;
     const size_t pairs = n * (size_t)actions;
@@ -41,7 +41,7 @@ void mdp_destroy(Mdp **mdp) {
     void *parts[] = {m->transitions,  m->rewards, m->phi,          m->behaviour, m->target,
                      m->distribution, m->start,   m->observations, m->logits,    m};
     for (int i = 0; i < COUNT(parts); i++) free(parts[i]);
-    *mdp = NULL;
+    *mdp = nullptr;
 }
 
 double mdp_value_bound(const Mdp *mdp) {
@@ -50,7 +50,7 @@ double mdp_value_bound(const Mdp *mdp) {
     return reward / (1 - mdp->gamma);
 }
 
-// The chain of a policy, [state][next state], and its mean rewards, [state], unless that is NULL.
+// The chain of a policy, [state][next state], and its mean rewards, [state], unless that is nullptr.
 static void mdp_chain(const Mdp *mdp, const double *policy, double *chain, double *rewards) {
     const int n = mdp->states;
     memset(chain, 0, sizeof *chain * (size_t)n * (size_t)n);
@@ -71,7 +71,7 @@ bool mdp_settle(Mdp *mdp, Error *error) {
     double *chain = vector_new((size_t)n * (size_t)n);
     double *system = vector_new((size_t)n * (size_t)n);
     double *ones = vector_new((size_t)n);
-    mdp_chain(mdp, mdp->behaviour, chain, NULL);
+    mdp_chain(mdp, mdp->behaviour, chain, nullptr);
     // (I − Pᵀ + 11ᵀ) d = 1, which is regular just if d is unique.
     for (int i = 0; i < n; i++) {
         ones[i] = mdp->distribution[i] = 1;
@@ -119,7 +119,7 @@ void values_solve(Values *values, const Mdp *mdp, const double *policy) {
     mdp_chain(mdp, policy, system, rewards);
     for (int i = 0; i < n; i++)
         for (int j = 0; j < n; j++) system[i * n + j] = (i == j) - mdp->gamma * system[i * n + j];
-    _Static_assert(MAX_INVERTED - MAX_STATES >= 0, "the chain must fit");
+    static_assert(MAX_INVERTED - MAX_STATES >= 0, "the chain must fit");
     algebra_invert(system, n, values->visits);
     for (int s = 0; s < n; s++) values->state[s] = vector_dot(values->visits + (ptrdiff_t)s * n, rewards, n);
     for (int pair = 0; pair < n * mdp->actions; pair++) {

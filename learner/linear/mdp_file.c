@@ -100,8 +100,8 @@ static bool read_table(const json_t *root, const Table *table, Error *error) {
 }
 
 static bool check_keys(json_t *root, const Tables *tables, Error *error) {
-    const char *key = NULL;
-    const json_t *value = NULL;
+    const char *key = nullptr;
+    const json_t *value = nullptr;
     json_object_foreach(root, key, value) {
         Nearest nearest = {.typed = key};
         nearest_offer(&nearest, "version");
@@ -175,7 +175,7 @@ static bool decode(json_t *root, Mdp **mdp, Error *error) {
 Mdp *mdp_load(const char *path, Error *error) {
     json_t *root =
         file_read_json(path, MAX_FILE_BYTES, JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES, error);
-    Mdp *mdp = NULL;
+    Mdp *mdp = nullptr;
     if (root && !decode(root, &mdp, error)) {
         error_prefix(error, "%s", path);
         mdp_destroy(&mdp);

@@ -30,7 +30,7 @@ const Method *method_find(const char *name, Error *error) {
         snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", i ? ", " : "", methods[i].name);
     }
     error_set(error, STATUS_BAD_INPUT, "unknown method '%s'; the methods are %s", name, known);
-    return NULL;
+    return nullptr;
 }
 
 int method_find_list(const char *names, const Method *out[MAX_METHODS], Error *error) {

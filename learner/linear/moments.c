@@ -16,7 +16,7 @@ struct Moments {
     double *sums;    // row i is that of A, that of C and b[i], each times `weight`
     double *left;    // BLOCK rows of weight × φ
     double *right;   // BLOCK rows of φ − discount × φ', φ and the reward
-    double *inverse; // of C, or NULL until it is needed
+    double *inverse; // of C, or nullptr until it is needed
 };
 
 static int width_of(const Moments *moments) {
@@ -39,7 +39,7 @@ void moments_destroy(Moments **moments) {
     free((*moments)->right);
     free((*moments)->inverse);
     free(*moments);
-    *moments = NULL;
+    *moments = nullptr;
 }
 
 void moments_clear(Moments *moments) {
@@ -55,7 +55,7 @@ static void flush(Moments *moments) {
                 moments->left, moments->size, moments->right, width, 1, moments->sums, width);
     moments->waiting = 0;
     free(moments->inverse);
-    moments->inverse = NULL;
+    moments->inverse = nullptr;
 }
 
 void moments_add(Moments *moments, const Transition *transition, double weight) {

@@ -17,8 +17,8 @@ typedef struct {
 } Track;
 
 // A batch is drawn ahead of its updates, so that its cache misses overlap.
-__attribute__((always_inline)) static inline void run_steps(const Track *track, const Sampler *sampler,
-                                                            const double *solution, Heat *heat) {
+[[gnu::always_inline]] static inline void run_steps(const Track *track, const Sampler *sampler,
+                                                    const double *solution, Heat *heat) {
     const Race race = *track->race;
     const Saddle saddle = track->saddle;
     const Mdp *mdp = sampler->mdp;
@@ -44,8 +44,8 @@ __attribute__((always_inline)) static inline void run_steps(const Track *track, 
 }
 
 // The same operations in the same order, and so the same bits.
-__attribute__((target("avx2"))) static void run_steps_avx2(const Track *track, const Sampler *sampler,
-                                                           const double *solution, Heat *heat) {
+[[gnu::target("avx2")]] static void run_steps_avx2(const Track *track, const Sampler *sampler,
+                                                   const double *solution, Heat *heat) {
     run_steps(track, sampler, solution, heat);
 }
 
@@ -62,7 +62,7 @@ static void run_heat(const Track *track, int64_t number) {
     Moments *moments = moments_new(mdp->features);
     double solution[MOST_FEATURES];
     mdp_add_moments(mdp, mdp->target, mdp->phi, mdp->features, moments);
-    moments_fixed_point(moments, NULL, 0, 0, solution);
+    moments_fixed_point(moments, nullptr, 0, 0, solution);
     moments_destroy(&moments);
 
     Sampler sampler = sampler_new(mdp, heat->seed);
@@ -78,7 +78,7 @@ static void *run_heats(void *context) {
     Track *track = context;
     for (int64_t number = track->next++; number < track->race->mdps; number = track->next++)
         run_heat(track, number);
-    return NULL;
+    return nullptr;
 }
 
 void race_run(const Race *race, Heat *heats) {
@@ -92,7 +92,7 @@ void race_run(const Race *race, Heat *heats) {
     while (started < others && system_start_thread(&threads[started], run_heats, &track, &(Error){0}))
         started++;
     run_heats(&track);
-    for (int i = 0; i < started; i++) pthread_join(threads[i], NULL);
+    for (int i = 0; i < started; i++) pthread_join(threads[i], nullptr);
 }
 
 int heat_place(const Heat *heat, int method_count, int method) {

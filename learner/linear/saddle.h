@@ -24,10 +24,9 @@ typedef struct {
 void saddle_set(Saddle *saddle, int lane, const Method *method, double ridge, double dual_ratio);
 
 // Inline, so that a caller can compile it for its instruction set.
-__attribute__((always_inline)) static inline void saddle_step(const Saddle *saddle, Lanes *restrict theta,
-                                                              Lanes *restrict nu, int size,
-                                                              const Transition *t, double alpha,
-                                                              double sigma) {
+[[gnu::always_inline]] static inline void saddle_step(const Saddle *saddle, Lanes *restrict theta,
+                                                      Lanes *restrict nu, int size, const Transition *t,
+                                                      double alpha, double sigma) {
     const double *restrict now = t->now;
     const double *restrict next = t->next;
     Lanes value = now[0] * theta[0];

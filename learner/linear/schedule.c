@@ -11,7 +11,7 @@ static bool expect(const char **at, const char *words, double *number) {
     }
     if (!number) return true;
     const char *start = *at;
-    char *end = NULL;
+    char *end = nullptr;
     *number = strtod(start, &end);
     *at = end + strspn(end, " ");
     return end != start && isfinite(*number);
@@ -23,7 +23,7 @@ bool schedule_parse(const char *name, const char *text, Schedule *out, Error *er
     bool ok = expect(&at, "", &read.scale);
     if (ok && *at) {
         read.power = 1;
-        ok = expect(&at, "/(k+", &read.offset) && expect(&at, ")", NULL) &&
+        ok = expect(&at, "/(k+", &read.offset) && expect(&at, ")", nullptr) &&
              (!*at || (expect(&at, "^", &read.power) && !*at));
     }
     if (!ok)

@@ -33,7 +33,7 @@ static bool load(Scorer *s, const char *run, Error *error) {
     s->config.threads = 1;
     const Description *task = &s->checkpoint.task;
     s->compute = compute_new(&s->config, error);
-    if (s->compute) s->training = training_new(&s->config, &s->plan, task, NULL, s->compute, error);
+    if (s->compute) s->training = training_new(&s->config, &s->plan, task, nullptr, s->compute, error);
     return s->training && training_restore(s->training, &s->checkpoint,
                                            (JournalOf){run, s->checkpoint.id, &s->plan, task}, error);
 }
@@ -51,7 +51,7 @@ void scorer_destroy(Scorer **scorer) {
     compute_destroy(&s->compute);
     checkpoint_clear(&s->checkpoint);
     free(s);
-    *scorer = NULL;
+    *scorer = nullptr;
 }
 
 // One critic's sums. Its features end with a constant 1.

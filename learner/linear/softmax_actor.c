@@ -44,7 +44,7 @@ void softmax_actor_destroy(SoftmaxActor **actor) {
     feature_map_clear(&a->map);
     void *parts[] = {a->logits, a->choices, a->policy, a->picks, a->features, a};
     for (int i = 0; i < COUNT(parts); i++) free(parts[i]);
-    *actor = NULL;
+    *actor = nullptr;
 }
 
 void softmax_actor_refresh(SoftmaxActor *actor) {

@@ -16,7 +16,7 @@ static int feature_index(const char *name) {
     char stem[16];
     snprintf(stem, sizeof stem, "%.*s", (int)start, name);
     if (!name[start] || !(text_same_name(stem, "phi_") || text_same_name(stem, "next_phi_"))) return -1;
-    return (int)min_of(strtol(name + start, NULL, 10), CSV_MAX_COLUMNS);
+    return (int)min_of(strtol(name + start, nullptr, 10), CSV_MAX_COLUMNS);
 }
 
 static bool find_columns(TransitionFile *file, Error *error) {

@@ -42,8 +42,8 @@ static bool check_settings(json_t *stored, const Config *config, Error *error) {
     json_t *asked = fixed_settings(config);
     json_t *either = json_copy(asked);
     json_object_update(either, stored);
-    const char *key = NULL;
-    const json_t *value = NULL;
+    const char *key = nullptr;
+    const json_t *value = nullptr;
     bool ok = true;
     json_object_foreach(either, key, value) {
         const json_t *was = json_object_get(stored, key);
@@ -72,7 +72,7 @@ void checkpoint_save(Checkpoint *c, const Config *config, State *state) {
 }
 
 bool checkpoint_restore(Checkpoint *c, const Config *config, Error *error) {
-    json_t *about = NULL;
+    json_t *about = nullptr;
     state_keep_json(c->state, "run.about", &about);
     keep_counts(c, c->state);
     c->settings = json_incref(json_object_get(about, "settings"));
@@ -96,7 +96,7 @@ static bool check_log(Checkpoint *c, const char *run, const Config *config, Erro
     c->logged = plan_replay_start(&plan, c->version);
     JournalReader *reader = journal_reader_new((JournalOf){run, c->id, &plan, &c->task}, c->logged, error);
     if (!reader) return false;
-    Round *round = NULL;
+    Round *round = nullptr;
     bool whole = journal_read(reader, &round, error);
     for (; round; whole = journal_read(reader, &round, error)) {
         round_destroy(&round);

@@ -26,8 +26,8 @@ bool checkpoint_restore(Checkpoint *checkpoint, const Config *config, Error *err
 // Whether the folder has any, sound or not.
 bool checkpoint_exists(const char *run);
 
-// The newest checkpoint that is sound, and whose log is. Its `state` is NULL if the folder has none at all.
-// With no `config`, neither its settings nor its log is looked at. It logs what it passes over. The caller
-// clears it, after a failure too.
+// The newest checkpoint that is sound, and whose log is. Its `state` is nullptr if the folder has none at
+// all. With no `config`, neither its settings nor its log is looked at. It logs what it passes over. The
+// caller clears it, after a failure too.
 bool checkpoint_find(Checkpoint *checkpoint, const char *run, const Config *config, Error *error);
 void checkpoint_clear(Checkpoint *checkpoint);

@@ -47,7 +47,7 @@ void demos_destroy(Demos **demos) {
     free(self->view.pieces);
     free(self->pieces);
     free(self);
-    *demos = NULL;
+    *demos = nullptr;
 }
 
 // Returns where the new items go.
@@ -141,9 +141,9 @@ Demos *demos_load(const char *run, int64_t id, const Description *task, Error *e
     char path[PATH_MAX];
     Bytes bytes;
     if (!file_join(path, run, DEMOS_FILE_NAME, error) || !file_read(path, SIZE_MAX, &bytes, error))
-        return NULL;
+        return nullptr;
     State *state = state_decode(bytes, error);
-    Demos *demos = state ? demos_new(task) : NULL;
+    Demos *demos = state ? demos_new(task) : nullptr;
     if (demos) keep(demos, id, state);
     if (demos && !(state_check(state, error) && is_consistent(demos))) {
         error_set(error, STATUS_BAD_INPUT, "it does not hold this run's demonstrations");
@@ -153,5 +153,5 @@ Demos *demos_load(const char *run, int64_t id, const Description *task, Error *e
     if (demos) return demos;
     error_prefix(error, "%s", path);
     error->status = STATUS_BAD_INPUT;
-    return NULL;
+    return nullptr;
 }

@@ -82,15 +82,15 @@ Events *events_new(const char *folder, double seconds, Error *error) {
 void events_destroy(Events **events) {
     if (*events && (*events)->descriptor >= 0) close((*events)->descriptor);
     free(*events);
-    *events = NULL;
+    *events = nullptr;
 }
 
 bool events_add(Events *events, json_t *line, Error *error) {
     Board__Scalar *scalars = memory_new(json_object_size(line), sizeof *scalars);
     Board__Summary summary = BOARD__SUMMARY__INIT;
     summary.scalars = (Board__Scalar **)memory_new(json_object_size(line), sizeof(Board__Scalar *));
-    const char *key = NULL;
-    json_t *value = NULL;
+    const char *key = nullptr;
+    json_t *value = nullptr;
     json_object_foreach(line, key, value) {
         if (!json_is_number(value) || strcmp(key, "frames") == 0) continue;
         Board__Scalar *scalar = &scalars[summary.n_scalars];

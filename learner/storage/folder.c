@@ -39,7 +39,7 @@ bool folder_settings(const char *path, Config *config, Error *error) {
     char file[PATH_MAX];
     if (!folder_is_run(path))
         return refuse(error, "%s is not a run's folder: it has no " CONFIG_FILE_NAME, path);
-    return file_join(file, path, CONFIG_FILE_NAME, error) && config_file_load(config, file, NULL, error);
+    return file_join(file, path, CONFIG_FILE_NAME, error) && config_file_load(config, file, nullptr, error);
 }
 
 bool folder_inspect(const char *path, Config *config, Checkpoint *checkpoint, Error *error) {
@@ -121,7 +121,7 @@ void folder_destroy(Folder **folder) {
     lock_destroy(&self->lock);
     if (undo && self->created) rmdir(self->path);
     free(self);
-    *folder = NULL;
+    *folder = nullptr;
 }
 
 const char *folder_path(const Folder *folder) {
@@ -177,11 +177,10 @@ bool folder_start(Folder *folder, FolderStart start, Error *error) {
     if (folder->journal)
         folder->metrics = metrics_file_new(folder->path, start.written, start.seconds, error);
     if (folder->metrics) folder->scribe = scribe_new(folder, still_ours, error);
-    return folder->scribe != NULL;
+    return folder->scribe != nullptr;
 }
 
-static bool write_round(void *context, int64_t number, Bytes bytes, Error *error) {
-    (void)number;
+static bool write_round(void *context, int64_t, Bytes bytes, Error *error) {
     return journal_append(((Folder *)context)->journal, bytes, error);
 }
 
@@ -189,8 +188,7 @@ void folder_write_round(Folder *folder, const Round *round) {
     scribe_add(folder->scribe, write_round, 0, journal_encode(folder->start.journal.id, round));
 }
 
-static bool write_line(void *context, int64_t number, Bytes bytes, Error *error) {
-    (void)number;
+static bool write_line(void *context, int64_t, Bytes bytes, Error *error) {
     return metrics_file_append(((Folder *)context)->metrics, bytes, error);
 }
 

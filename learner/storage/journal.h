@@ -42,5 +42,6 @@ typedef struct JournalReader JournalReader;
 JournalReader *journal_reader_new(JournalOf of, int64_t round, Error *error);
 void journal_reader_destroy(JournalReader **reader);
 // The next round, whose segments have the task's shape and finite values; the caller's to destroy. At the
-// log's end it is NULL. Damage fails, naming the file, and so does a log that ends in the middle of a record.
+// log's end it is nullptr. Damage fails, naming the file, and so does a log that ends in the middle of a
+// record.
 bool journal_read(JournalReader *reader, Round **round, Error *error);

@@ -25,7 +25,7 @@ JournalReader *journal_reader_new(JournalOf of, int64_t round, Error *error) {
     r->round = r->first = round;
     if (!series_list(&r->files, of.run, JOURNAL_SERIES, error)) {
         journal_reader_destroy(&r);
-        return NULL;
+        return nullptr;
     }
     for (size_t i = 0; i < r->files.count && r->files.numbers[i] <= round; i++) {
         r->next_file = i;
@@ -41,7 +41,7 @@ void journal_reader_destroy(JournalReader **reader) {
     free(self->files.numbers);
     free(self->body.data);
     free(self);
-    *reader = NULL;
+    *reader = nullptr;
 }
 
 static bool read_bytes(JournalReader *r, void *into, uint64_t size, Error *error) {
@@ -69,7 +69,7 @@ static bool open_next_file(JournalReader *r, Error *error) {
     r->left = (uint64_t)status.st_size;
     if (!read_record(r, 0, -1, error)) return false;
 
-    json_t *header = json_loadb(r->body.data, r->body.size, 0, NULL);
+    json_t *header = json_loadb(r->body.data, r->body.size, 0, nullptr);
     const json_int_t format = json_integer_value(json_object_get(header, "format"));
     const json_int_t id = json_integer_value(json_object_get(header, "run"));
     json_decref(header);
@@ -96,14 +96,14 @@ static Round *decode(const JournalReader *r, Error *error) {
 }
 
 bool journal_read(JournalReader *r, Round **round, Error *error) {
-    for (*round = NULL; !*round; r->round++) {
+    for (*round = nullptr; !*round; r->round++) {
         const bool more_files = r->next_file < r->files.count;
         bool ok = !more_files || r->files.numbers[r->next_file] > r->round || open_next_file(r, error);
         if (ok && r->left == 0)
             return r->next_file == r->files.count ||
                    fail(error, "%s/%s lacks round %" PRId64, r->of.run, JOURNAL_SERIES.folder, r->round);
         ok = ok && read_record(r, r->of.id, r->round, error);
-        if (ok && r->round >= r->first) ok = (*round = decode(r, error)) != NULL;
+        if (ok && r->round >= r->first) ok = (*round = decode(r, error)) != nullptr;
         if (!ok) {
             error_prefix(error, "%s, at round %" PRId64, r->path, r->round);
             return false;

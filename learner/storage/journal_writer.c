@@ -66,14 +66,14 @@ static bool forget_from(const char *run, int64_t round, Error *error) {
 }
 
 JournalWriter *journal_writer_new(JournalOf of, int64_t round, Error *error) {
-    if (!series_make(of.run, JOURNAL_SERIES, error) || !forget_from(of.run, round, error)) return NULL;
+    if (!series_make(of.run, JOURNAL_SERIES, error) || !forget_from(of.run, round, error)) return nullptr;
     return memory_copy(&(JournalWriter){.of = of, .round = round, .descriptor = -1}, sizeof(JournalWriter));
 }
 
 void journal_writer_destroy(JournalWriter **writer) {
     if (*writer && (*writer)->descriptor >= 0) close((*writer)->descriptor);
     free(*writer);
-    *writer = NULL;
+    *writer = nullptr;
 }
 
 bool journal_sync(JournalWriter *w, Error *error) {
@@ -91,7 +91,7 @@ static bool start_file(JournalWriter *w, Error *error) {
 
     json_t *header = json_pack("{si sI so}", "format", JOURNAL_FORMAT, "run", (json_int_t)w->of.id,
                                "description", description_to_json(w->of.task));
-    const Bytes record = record_new(json_dumpb(header, NULL, 0, JSON_COMPACT));
+    const Bytes record = record_new(json_dumpb(header, nullptr, 0, JSON_COMPACT));
     json_dumpb(header, body_of(record).data, body_of(record).size, JSON_COMPACT);
     const bool ok = file_write(w->descriptor, w->path, seal(record, 0, -1), error);
     free(record.data);

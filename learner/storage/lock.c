@@ -111,14 +111,14 @@ static void *keep_renewing(void *context) {
     while (!lock->closed)
         if (!system_wait_a_second(&lock->closing, &lock->mutex)) renew(lock);
     pthread_mutex_unlock(&lock->mutex);
-    return NULL;
+    return nullptr;
 }
 
 Lock *lock_new(const char *folder, Error *error) {
     Lock *lock = memory_new(1, sizeof *lock);
     lock->descriptor = -1;
-    pthread_mutex_init(&lock->mutex, NULL);
-    pthread_cond_init(&lock->closing, NULL);
+    pthread_mutex_init(&lock->mutex, nullptr);
+    pthread_cond_init(&lock->closing, nullptr);
     lock->held =
         acquire(lock, folder, error) && system_start_thread(&lock->thread, keep_renewing, lock, error);
     if (!lock->held) lock_destroy(&lock);
@@ -132,14 +132,14 @@ void lock_destroy(Lock **lock) {
     self->closed = true;
     pthread_cond_signal(&self->closing);
     pthread_mutex_unlock(&self->mutex);
-    if (self->held) pthread_join(self->thread, NULL);
+    if (self->held) pthread_join(self->thread, nullptr);
     if (self->held && !self->lost && !is_anothers(self) && ftruncate(self->descriptor, 0) != 0)
         log_line("cannot empty %s: %s", self->path, strerror(errno));
     if (self->descriptor >= 0) close(self->descriptor);
     pthread_cond_destroy(&self->closing);
     pthread_mutex_destroy(&self->mutex);
     free(self);
-    *lock = NULL;
+    *lock = nullptr;
 }
 
 bool lock_check(Lock *lock, Error *error) {

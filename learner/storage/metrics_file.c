@@ -15,7 +15,7 @@ struct MetricsFile {
 };
 
 static bool trim(MetricsFile *m, int64_t frames, Error *error) {
-    char *text = NULL;
+    char *text = nullptr;
     size_t room = 0;
     off_t read = 0;
     off_t kept = 0;
@@ -23,7 +23,7 @@ static bool trim(MetricsFile *m, int64_t frames, Error *error) {
     bool ok = true;
     for (ssize_t size; ok && (size = getline(&text, &room, m->file)) > 0 && text[size - 1] == '\n';) {
         read += size;
-        json_t *line = json_loadb(text, (size_t)size, 0, NULL);
+        json_t *line = json_loadb(text, (size_t)size, 0, nullptr);
         const json_t *at = json_object_get(line, "frames");
         if (json_is_integer(at) && json_integer_value(at) <= frames) {
             kept = read;
@@ -57,12 +57,12 @@ void metrics_file_destroy(MetricsFile **file) {
     if (self->file) fclose(self->file);
     events_destroy(&self->events);
     free(self);
-    *file = NULL;
+    *file = nullptr;
 }
 
 // One write a line, so that a reader never sees half of one.
 bool metrics_file_append(MetricsFile *m, Bytes line, Error *error) {
-    json_t *json = json_loadb(line.data, line.size, 0, NULL);
+    json_t *json = json_loadb(line.data, line.size, 0, nullptr);
     const bool ok = file_write(fileno(m->file), m->path, line, error) && events_add(m->events, json, error);
     json_decref(json);
     return ok;

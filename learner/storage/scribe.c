@@ -54,7 +54,7 @@ static void *work(void *context) {
         pthread_cond_broadcast(&s->changed);
     }
     pthread_mutex_unlock(&s->lock);
-    return NULL;
+    return nullptr;
 }
 
 Scribe *scribe_new(void *context, ScribeJob *permit, Error *error) {
@@ -62,8 +62,8 @@ Scribe *scribe_new(void *context, ScribeJob *permit, Error *error) {
     s->context = context;
     s->permit = permit;
     STAILQ_INIT(&s->queue);
-    pthread_mutex_init(&s->lock, NULL);
-    pthread_cond_init(&s->changed, NULL);
+    pthread_mutex_init(&s->lock, nullptr);
+    pthread_cond_init(&s->changed, nullptr);
     s->started = system_start_thread(&s->thread, work, s, error);
     if (!s->started) scribe_destroy(&s);
     return s;
@@ -76,12 +76,12 @@ void scribe_destroy(Scribe **scribe) {
     s->stop = true;
     pthread_cond_broadcast(&s->changed);
     pthread_mutex_unlock(&s->lock);
-    if (s->started) pthread_join(s->thread, NULL);
+    if (s->started) pthread_join(s->thread, nullptr);
     while (!STAILQ_EMPTY(&s->queue)) drop_first(s);
     pthread_cond_destroy(&s->changed);
     pthread_mutex_destroy(&s->lock);
     free(s);
-    *scribe = NULL;
+    *scribe = nullptr;
 }
 
 void scribe_add(Scribe *s, ScribeJob *job, int64_t number, Bytes bytes) {

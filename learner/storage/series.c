@@ -21,14 +21,14 @@ bool series_list(Series *series, const char *run, SeriesKind kind, Error *error)
     if (snprintf(series->run, sizeof series->run, "%s", run) >= MAX_RUN_PATH)
         return refuse(error, "path too long: %s", run);
     if (!file_join(folder, run, kind.folder, error)) return false;
-    struct dirent **entries = NULL;
-    const int count = scandir(folder, &entries, NULL, alphasort);
+    struct dirent **entries = nullptr;
+    const int count = scandir(folder, &entries, nullptr, alphasort);
     if (count < 0) return errno == ENOENT || refuse(error, "cannot read %s: %s", folder, strerror(errno));
     series->numbers = memory_new((size_t)count, sizeof(int64_t));
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         if (strspn(name, "0123456789") == DIGITS && strcmp(name + DIGITS, kind.suffix) == 0)
-            series->numbers[series->count++] = strtoll(name, NULL, 10);
+            series->numbers[series->count++] = strtoll(name, nullptr, 10);
         free(entries[i]);
     }
     free((void *)entries);

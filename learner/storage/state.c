@@ -28,7 +28,7 @@ void state_destroy(State **state) {
     free(self->bytes.data);
     json_decref(self->file.header);
     free(self);
-    *state = NULL;
+    *state = nullptr;
 }
 
 // The last tensor is the XXH3 of all the bytes before it, in every format.
@@ -49,7 +49,7 @@ static bool open_bytes(State *state, Error *error) {
     memcpy(&sum, (const char *)bytes.data + bytes.size - sizeof sum, sizeof sum);
     if (sum != XXH3_64bits(bytes.data, bytes.size - sizeof sum))
         return fail(error, "its checksum does not match");
-    const char *format = NULL;
+    const char *format = nullptr;
     if (!safetensors_open(&state->file, bytes) ||
         json_unpack(state->file.metadata, "{ss}", FORMAT_KEY, &format))
         return fail(error, "it is not a checkpoint");
@@ -65,7 +65,7 @@ State *state_decode(Bytes bytes, Error *error) {
 }
 
 bool state_restoring(const State *state) {
-    return state->bytes.data != NULL;
+    return state->bytes.data != nullptr;
 }
 
 void state_reject(State *state, const char *name) {
@@ -125,7 +125,7 @@ void state_keep_bytes(State *state, const char *name, Bytes *bytes) {
         state_keep(state, name, DTYPE_U8, bytes->data, bytes->size);
         return;
     }
-    const StoredTensor like = vector(name, DTYPE_U8, NULL, state_length(state, name));
+    const StoredTensor like = vector(name, DTYPE_U8, nullptr, state_length(state, name));
     const void *data = find(state, &like);
     *bytes = data ? (Bytes){(void *)data, stored_tensor_bytes(&like)} : (Bytes){state->bytes.data, 0};
 }
@@ -140,6 +140,6 @@ void state_keep_json(State *state, const char *name, json_t **json) {
     Bytes bytes = {0};
     state_keep_bytes(state, name, &bytes);
     json_decref(*json);
-    *json = json_loadb(bytes.data, bytes.size, 0, NULL);
+    *json = json_loadb(bytes.data, bytes.size, 0, nullptr);
     if (!*json) state_reject(state, name);
 }

@@ -22,7 +22,7 @@ void state_keep(State *state, const char *name, Dtype dtype, void *values, size_
 void state_keep_count(State *state, const char *name, int64_t *count, int64_t low, int64_t high);
 // Restoring gives the state's own bytes.
 void state_keep_bytes(State *state, const char *name, Bytes *bytes);
-// Restoring replaces `*json`, with NULL if it is rejected.
+// Restoring replaces `*json`, with nullptr if it is rejected.
 void state_keep_json(State *state, const char *name, json_t **json);
 
 // The first dimension of an array that is to be restored.

@@ -24,11 +24,11 @@ BoundTask *binding_task_new(const char *name, const FacOption *options, int opti
     bool ok = task_spec_choose(&spec, name, error);
     for (int i = 0; ok && i < option_count; i++)
         ok = task_spec_set_option(&spec, options[i].key, options[i].value, error);
-    if (!ok) return NULL;
-    const mjfLogHandler users = mju_setLogHandler(NULL);
+    if (!ok) return nullptr;
+    const mjfLogHandler users = mju_setLogHandler(nullptr);
     BoundTask task = {.environment = environment_new(&spec, error)};
     task.handler = mju_setLogHandler(users);
-    return task.environment ? memory_copy(&task, sizeof task) : NULL;
+    return task.environment ? memory_copy(&task, sizeof task) : nullptr;
 }
 
 void binding_task_free(BoundTask *task) {
@@ -70,7 +70,7 @@ struct BoundPolicy {
 BoundPolicy *binding_policy_new(const char *path, Error *error) {
     BoundPolicy bound = {0};
     bound.policy = policy_load(path, &bound.context, error);
-    return bound.policy ? memory_copy(&bound, sizeof bound) : NULL;
+    return bound.policy ? memory_copy(&bound, sizeof bound) : nullptr;
 }
 
 void binding_policy_free(BoundPolicy *bound) {

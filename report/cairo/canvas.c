@@ -49,12 +49,12 @@ static void close_library(void *library) {
 
 static Canvas *create(const char *font_path, Error *error) {
     static const cairo_user_data_key_t key;
-    FT_Library library = NULL;
-    FT_Face face = NULL;
+    FT_Library library = nullptr;
+    FT_Face face = nullptr;
     if (FT_Init_FreeType(&library) != 0 || FT_New_Face(library, font_path, 0, &face) != 0) {
         FT_Done_FreeType(library);
         error_set(error, STATUS_FAILED, "cannot load the font %s", font_path);
-        return NULL;
+        return nullptr;
     }
     Canvas *canvas = memory_new(1, sizeof *canvas);
     canvas->font = cairo_ft_font_face_create_for_ft_face(face, 0);

@@ -8,7 +8,7 @@ const StoredRun *fuzz_stored_run(void) {
     static StoredRun run;
     Error error;
     if (run.checkpoint.state) return &run;
-    if (!config_file_load(&run.config, "run/" CONFIG_FILE_NAME, NULL, &error) ||
+    if (!config_file_load(&run.config, "run/" CONFIG_FILE_NAME, nullptr, &error) ||
         !checkpoint_find(&run.checkpoint, "run", &run.config, &error))
         abort();
     run.plan = plan_new(&run.config);

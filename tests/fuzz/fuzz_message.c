@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (message && message->body_case == FAC__MESSAGE__BODY_SEGMENTS) take_segments(message->segments);
     if (message && message->body_case == FAC__MESSAGE__BODY_READY) {
         Description task = {0};
-        json_t *json = json_loads(message->ready->description, 0, NULL);
+        json_t *json = json_loads(message->ready->description, 0, nullptr);
         description_from_json(&task, json, &(Error){0});
         description_clear(&task);
         json_decref(json);

@@ -1,6 +1,6 @@
 """The Dockerfile's steps and the services' commands, in roots made by debootstrap rather than by Docker.
 
-It needs root, debootstrap, docker-compose and kubectl. PIP_CERT is passed on, for proxies.
+It needs root, debootstrap, micromamba, docker-compose and kubectl. PIP_CERT is passed on, for proxies.
 """
 
 import json
@@ -29,7 +29,7 @@ def inside(root, mounts=(), user="0:0", folder="/"):
     for source, target, read_only in mounts:
         Path(f"{root}{target}").mkdir(exist_ok=True)
         script += f" && mount --bind {'-o ro' if read_only else ''} {source} {root}{target}"
-    passed = "PIP_CERT=/proxy.crt" if "PIP_CERT" in os.environ else ""
+    passed = "PIP_CERT=/proxy.crt MAMBA_SSL_VERIFY=/proxy.crt" if "PIP_CERT" in os.environ else ""
     script += f' && exec chroot --userspec={user} {root} env -i -C {folder} PATH={PATH} {passed} "$@"'
     return ["unshare", "--mount", "sh", "-c", script, "sh"]
 
@@ -56,6 +56,8 @@ def image(tmp_path_factory):
                 shutil.copy(os.environ["PIP_CERT"], root / "proxy.crt")
         elif step == "RUN":
             subprocess.run([*inside(root), "sh", "-c", rest], check=True)
+        elif step == "COPY" and rest.startswith("--from=mambaorg/"):
+            shutil.copy(shutil.which("micromamba"), f"{root}{rest.split()[-1]}")
         elif step == "COPY" and rest.startswith("--from="):
             stage, source, target = rest.removeprefix("--from=").split()
             output("cp", "-a", f"{stages[stage]}{source}", f"{root}{target}")

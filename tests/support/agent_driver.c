@@ -14,17 +14,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void keep_batch(Lane *lane, const Sample *sample) {
-    (void)lane;
-    (void)sample;
-}
+static void keep_batch(Lane *, const Sample *) {}
 
-static void keep_noise(Lane *lane, Tensor out, uint64_t key, int first_member) {
-    (void)lane;
-    (void)out;
-    (void)key;
-    (void)first_member;
-}
+static void keep_noise(Lane *, Tensor, uint64_t, int) {}
 
 // An operation has no context of its own.
 static struct {
@@ -72,15 +64,11 @@ static bool transfer(const Agent *agent, Compute *compute, const char *name, boo
     return (count > 0 && moved == count) || fail(error, "cannot transfer %s", name);
 }
 
-static void do_nothing(void *context, Lane *lane, int index) {
-    (void)context;
-    (void)lane;
-    (void)index;
-}
+static void do_nothing(void *, Lane *, int) {}
 
 static bool update(Agent *agent, int64_t iteration, Error *error) {
     // A GPU would replay the last graph, in which nobody watches.
-    if (!relus.compute->run(relus.compute, do_nothing, NULL, iteration, error)) return false;
+    if (!relus.compute->run(relus.compute, do_nothing, nullptr, iteration, error)) return false;
     relus.shapes = json_array();
     relus.sides.size = 0;
     if (!agent->update(agent, iteration, error)) return false;
@@ -108,7 +96,7 @@ static bool obey(Agent *agent, Compute *compute, Error *error) {
     for (char line[128]; ok && fflush(stdout) == 0 && fgets(line, sizeof line, stdin);) {
         *strchrnul(line, '\n') = '\0';
         relus.unwatched = strcmp(line, "again unwatched") == 0;
-        const char *name = relus.unwatched ? NULL : strchr(line, ' ');
+        const char *name = relus.unwatched ? nullptr : strchr(line, ' ');
         iteration -= relus.unwatched || strcmp(line, "again") == 0;
         ok = name ? transfer(agent, compute, name + 1, line[0] == 'w', error)
                   : update(agent, iteration++, error);
@@ -130,7 +118,7 @@ int main(int argc, char **argv) {
     enum { FIXED = 6 };
     if (argc < FIXED) return STATUS_BAD_INPUT;
     double numbers[FIXED] = {0};
-    for (int i = 1; i < FIXED; i++) numbers[i] = strtod(argv[i], NULL);
+    for (int i = 1; i < FIXED; i++) numbers[i] = strtod(argv[i], nullptr);
     Description task = {0};
     description_add_field(&task, "seen", (int)numbers[1], false);
     description_add_field(&task, "hidden", (int)numbers[2], true);
@@ -139,8 +127,8 @@ int main(int argc, char **argv) {
     Error error = {0};
     Config config;
     Compute *compute =
-        configure(&config, argc - FIXED, argv + FIXED, &error) ? compute_new(&config, &error) : NULL;
-    ValueScale *scale = compute ? compute->allocate(compute, sizeof *scale, "the scale", &error) : NULL;
+        configure(&config, argc - FIXED, argv + FIXED, &error) ? compute_new(&config, &error) : nullptr;
+    ValueScale *scale = compute ? compute->allocate(compute, sizeof *scale, "the scale", &error) : nullptr;
     if (scale) {
         compute->upload(compute, scale, &(ValueScale){numbers[4], numbers[5]}, sizeof *scale);
         Ops ops = *compute->ops;

@@ -8,7 +8,6 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +42,7 @@ static void note(const char *suffix, long a, long b) {
 
 static bool is_due(void) {
     const char *fault = getenv("DISK_FAULT");
-    return fault && ++calls == strtol(fault, NULL, 10);
+    return fault && ++calls == strtol(fault, nullptr, 10);
 }
 
 static int strike(void) {

@@ -98,7 +98,7 @@ static void pass(Gate *gate, int parties) {
     thread->passed = gate->passed;
     if (++gate->arrived == parties) *gate = (Gate){0, gate->passed + 1};
     pause_thread();
-    thread->gate = NULL;
+    thread->gate = nullptr;
 }
 
 int thread_index(void) {

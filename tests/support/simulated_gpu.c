@@ -43,16 +43,13 @@ static double free_bytes(Gpu *gpu) {
 static void *allocate(Gpu *gpu, size_t bytes) {
     Simulated *s = (Simulated *)gpu;
     bytes = (size_t)round_up((int64_t)bytes, 256);
-    if ((double)bytes > free_bytes(gpu)) return NULL;
+    if ((double)bytes > free_bytes(gpu)) return nullptr;
     s->used += bytes;
     return s->memory + s->used - bytes;
 }
 
 // Nothing is used twice, so all memory starts as zeros.
-static void release(Gpu *gpu, void *memory) {
-    (void)gpu;
-    (void)memory;
-}
+static void release(Gpu *, void *) {}
 
 static void upload(Gpu *gpu, void *device, const void *host, size_t bytes) {
     allow(device, bytes, true);
@@ -66,8 +63,7 @@ static void download(Gpu *gpu, void *host, const void *device, size_t bytes) {
     allow(device, bytes, false);
 }
 
-static void capture(Gpu *gpu, const Stage *stages, size_t count, Clock *clock, int precision) {
-    (void)precision;
+static void capture(Gpu *gpu, const Stage *stages, size_t count, Clock *clock, int) {
     Simulated *s = (Simulated *)gpu;
     s->stages = stages;
     s->stage_count = count;
@@ -157,7 +153,7 @@ static void close_gpu(Gpu *gpu) {
 
 static double number_from(const char *variable, double otherwise) {
     const char *text = getenv(variable);
-    return text ? strtod(text, NULL) : otherwise;
+    return text ? strtod(text, nullptr) : otherwise;
 }
 
 bool gpu_has_driver(void) {
@@ -172,9 +168,9 @@ Gpu *gpu_open(Error *error) {
                     .size = (size_t)number_from("SIMULATED_GPU_BYTES", 8e9),
                     .calls_left = number_from("SIMULATED_GPU_FAILS_AT", INFINITY),
                     .order = (uint64_t)number_from("SIMULATED_GPU_ORDER", 0) << 32};
-    s->memory = mmap(NULL, s->size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    s->memory = mmap(nullptr, s->size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (s->memory != MAP_FAILED) return &s->gpu;
     error_set(error, STATUS_FAILED, "cannot map the simulated GPU's memory");
     free(s);
-    return NULL;
+    return nullptr;
 }

@@ -42,7 +42,7 @@ int main(int count, char **words) {
     Error error = {STATUS_BAD_INPUT, "usage: task-driver TASK [visuals]"};
     TaskSpec spec = {0};
     Environment *environment =
-        count > 1 && task_spec_set_name(&spec, words[1], &error) ? environment_new(&spec, &error) : NULL;
+        count > 1 && task_spec_set_name(&spec, words[1], &error) ? environment_new(&spec, &error) : nullptr;
     bool ok = environment && (count == 2 || environment->load_visuals(environment, &error));
     double *numbers = memory_new(MAX_OBSERVATIONS, sizeof *numbers);
     for (double head[2]; ok && take(head, 2);)

@@ -18,7 +18,7 @@ typedef struct {
     int frame;
 } Toy;
 
-static _Thread_local uint64_t latest_seed; // of any toy
+static thread_local uint64_t latest_seed; // of any toy
 
 static double draw(const Toy *toy, uint64_t which) {
     return random_uniform(random_key(random_key(toy->seed, (uint64_t)toy->frame), which));
@@ -39,8 +39,7 @@ static void observe(const Toy *toy, double *out) {
     if (crash && isnan(*out)) raise(SIGSEGV);
 }
 
-static bool reset(Environment *environment, const Reset *from, double *observation, Error *error) {
-    (void)error;
+static bool reset(Environment *environment, const Reset *from, double *observation, Error *) {
     Toy *toy = (Toy *)environment;
     if (toy->sleep > 0 && !from->evaluation && from->frames == 0) usleep((useconds_t)(toy->sleep * 1e6));
     toy->seed = latest_seed = from->seed;
@@ -68,7 +67,7 @@ static bool step(Environment *environment, const double *action, Frame *frame, E
             return fail(error, "an action is out of range");
     const char *delay = getenv("TOY_DELAY");
     const char *gate = getenv("TOY_GATE");
-    if (delay && !toy->evaluation) usleep((useconds_t)(strtod(delay, NULL) * 1e6));
+    if (delay && !toy->evaluation) usleep((useconds_t)(strtod(delay, nullptr) * 1e6));
     while (gate && access(gate, F_OK) == 0) usleep(10000);
     frame->reward = 1;
     if (toy->matching) {
@@ -94,7 +93,7 @@ static Environment *create(const Task *task, const TaskSpec *spec, Error *error)
     const TaskOption options[] = {{"length", &toy.length, 1, 1e9},       {"terminal", &toy.terminal, 0, 1},
                                   {"flaw", &toy.flaw, 0, FLAW_ERROR},    {"faults", &toy.faults, 0, 1},
                                   {"repeatable", &toy.repeatable, 0, 1}, {"sleep", &toy.sleep, 0, 60}};
-    if (!task_read_options(spec, options, COUNT(options), error)) return NULL;
+    if (!task_read_options(spec, options, COUNT(options), error)) return nullptr;
 
     Description *description = &toy.environment.description;
     description->control_period = 0.1;
@@ -112,8 +111,8 @@ static Environment *create(const Task *task, const TaskSpec *spec, Error *error)
     return memory_copy(&toy, sizeof toy);
 }
 
-const Task toy_clock = {"toy-clock", create, NULL};
-const Task toy_match = {"toy-match", create, NULL};
+const Task toy_clock = {"toy-clock", create, nullptr};
+const Task toy_match = {"toy-match", create, nullptr};
 
 // The linker takes this in place of the product's.
-const Task *const task_catalog[] = {&toy_clock, &toy_match, NULL};
+const Task *const task_catalog[] = {&toy_clock, &toy_match, nullptr};

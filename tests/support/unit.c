@@ -12,7 +12,7 @@ int main(int argc, char **argv) {
     for (const struct CMUnitTest *const *test = first_test; test != end_of_tests; test++) {
         const struct CMUnitTest group[] = {**test};
         if (argc < 2 || strcmp(argv[1], group->name) == 0)
-            failed += cmocka_run_group_tests(group, NULL, NULL);
+            failed += cmocka_run_group_tests(group, nullptr, nullptr);
     }
     return failed;
 }
@@ -81,7 +81,7 @@ void rig_destroy(Rig **rig) {
     ledger_destroy(&self->ledger);
     player_destroy(&self->probe);
     free(self);
-    *rig = NULL;
+    *rig = nullptr;
 }
 
 void rig_move(Rig *rig, int stream) {

@@ -21,7 +21,7 @@
     static const struct CMUnitTest name##_entry = cmocka_unit_test(name);                                    \
     __attribute__((used, section("unit_tests"))) static const struct CMUnitTest *const name##_address =      \
         &name##_entry;                                                                                       \
-    static void name(void **state __attribute__((unused)))
+    static void name(void **)
 
 void assert_near(double value, double expected, double tolerance);
 void assert_says(const Error *error, const char *part);

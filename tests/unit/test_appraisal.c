@@ -27,12 +27,12 @@ TEST(an_appraisal_depends_on_the_policy_and_not_on_its_normaliser) {
         rig_new("task=toy-match warmup_frames=0 members=3 threads=2 precision=fp32 batch=24 actor_hidden=16 "
                 "critic_hidden=16 round_iterations=10");
     Compute *compute = compute_new(&rig->config, &error);
-    Training *training = training_new(&rig->config, &rig->plan, rig->task, NULL, compute, &error);
+    Training *training = training_new(&rig->config, &rig->plan, rig->task, nullptr, compute, &error);
     Version version = {0};
     const atomic_bool stop = false;
     for (int round = 0; round < 8; round++) {
         version_clear(&version);
-        assert_true(training_begin(training, rig_round(rig, NULL), 0, &stop, &error));
+        assert_true(training_begin(training, rig_round(rig, nullptr), 0, &stop, &error));
         assert_true(training_end(training, &version, &error));
     }
     Agent *agent = training_agent(training);

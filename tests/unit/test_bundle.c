@@ -53,7 +53,7 @@ static TaskSpec gathered_task(void) {
     assert_non_null(task.bundle);
     assert_int_equal(task.bundle->count, 4);
     for (int i = 0; i < COUNT(files); i++) {
-        assert_int_equal(bundle_find(task.bundle, files[i][0] + strlen("all/")) != NULL, i < 4);
+        assert_int_equal(bundle_find(task.bundle, files[i][0] + strlen("all/")) != nullptr, i < 4);
         assert_int_equal(unlink(files[i][0]), 0);
     }
     return task;
@@ -179,7 +179,7 @@ static bool loads(const char *assets, Error *error) {
                                  {"inside.obj", bytes_of(MESH)}};
     TaskSpec task = {.name = "task.yaml", .bundle = bundle_pack(files, COUNT(files), error)};
     Environment *environment = environment_new(&task, error);
-    const bool loaded = environment != NULL;
+    const bool loaded = environment != nullptr;
     environment_destroy(&environment);
     bundle_destroy(&task.bundle);
     return loaded;
@@ -240,6 +240,6 @@ TEST(a_bundle_that_is_damaged_or_too_large_is_refused) {
     assert_null(bundle_pack(many, BUNDLE_MAX_FILES + 1, &error));
     assert_says(&error, "4096 files and 256 MiB");
     free(many);
-    assert_null(bundle_open((Bytes){NULL, BUNDLE_MAX_BYTES + 1}, &error));
+    assert_null(bundle_open((Bytes){nullptr, BUNDLE_MAX_BYTES + 1}, &error));
     assert_says(&error, "4096 files and 256 MiB");
 }

@@ -105,7 +105,7 @@ TEST(decimals_have_the_bits_that_strtod_gives) {
         const long double near = i % 2 ? value : ((long double)value + nextafter(value, 0)) / 2;
         snprintf(text, sizeof text, i % 3 ? "%.*Lg" : "%.*Lf", pick(&seed, 1, 22), near);
         assert_true(decimal_read(text, &number));
-        const double expected = strtod(text, NULL);
+        const double expected = strtod(text, nullptr);
         assert_memory_equal(&number.value, &expected, sizeof expected);
     }
     const char *wrong[] = {"", "-", ".", "1e", "e5", "1.2.3", "1,234.5", "0x10", "1 2", "inf", "5%"};

@@ -273,8 +273,7 @@ static void adam_scenario(Bench *b) {
     DO(b, adam, &adam);
 }
 
-static void run_lane(void *context, Lane *lane, int index) {
-    (void)index;
+static void run_lane(void *context, Lane *lane, int) {
     Bench *bench = context;
     bench->lane = lane;
     bench->scenario(bench);
@@ -325,7 +324,7 @@ static Bench bench_new(const char *assignments) {
     Compute *compute = compute_new(&config, &error);
     if (!compute) print_message("%s\n", error.message);
     return (Bench){.compute = compute,
-                   .memory = compute ? compute->allocate(compute, MEMORY, "tensors", &error) : NULL};
+                   .memory = compute ? compute->allocate(compute, MEMORY, "tensors", &error) : nullptr};
 }
 
 static void compare(const char *assignments, uint64_t trials, double tolerance) {
@@ -381,11 +380,10 @@ TEST(cuda_bf16_agrees) {
     compare("device=cuda precision=bf16", 60, 1e-2);
 }
 
-static void choose_two_of_five(void *context, Lane *lane, int index) {
-    (void)index;
+static void choose_two_of_five(void *context, Lane *lane, int) {
     float members[] = {0, 1, 2, 3, 4};
-    cpu_ops_portable.subset(lane, (Tensor){context, NULL, 2, 1, 1, 1, 1},
-                            (Tensor){members, NULL, 5, 1, 1, 1, 1}, 7);
+    cpu_ops_portable.subset(lane, (Tensor){context, nullptr, 2, 1, 1, 1, 1},
+                            (Tensor){members, nullptr, 5, 1, 1, 1, 1}, 7);
 }
 
 TEST(iterations_choose_every_subset_equally_often) {

@@ -26,7 +26,7 @@ static Policy *random_policy(uint64_t *seed, PolicyContext *context) {
     return policy;
 }
 
-// `offsets`, unless it is NULL, joins the bias.
+// `offsets`, unless it is nullptr, joins the bias.
 static void plain_layer(const PolicyLayer *layer, int member, const double *offsets, double *x) {
     double y[150];
     double squares = 0;
@@ -43,20 +43,20 @@ static void plain_layer(const PolicyLayer *layer, int member, const double *offs
     }
 }
 
-// The last member's action for normalised inputs. `draws` is NULL for the noise-free one.
+// The last member's action for normalised inputs. `draws` is nullptr for the noise-free one.
 static void plain_act(const Policy *policy, const double inputs[150], const float *draws, double x[150]) {
     const int member = policy->members - 1;
     const PolicyLayer *last = &policy->layers[policy->layer_count - 1];
     const bool inside = draws && policy->gaussian;
     memcpy(x, inputs, 150 * sizeof *x);
     for (const PolicyLayer *layer = policy->layers; layer < last; layer++)
-        plain_layer(layer, member, NULL, x);
+        plain_layer(layer, member, nullptr, x);
     double offsets[150];
     memcpy(offsets, x, sizeof offsets);
-    if (inside) plain_layer(&policy->log_deviation, member, NULL, offsets);
+    if (inside) plain_layer(&policy->log_deviation, member, nullptr, offsets);
     for (int i = 0; inside && i < last->outputs; i++)
         offsets[i] = exp(fmin(fmax(offsets[i], -20), 2)) * draws[i];
-    plain_layer(last, member, inside ? offsets : NULL, x);
+    plain_layer(last, member, inside ? offsets : nullptr, x);
     for (int i = 0; draws && !inside && i < last->outputs; i++)
         x[i] = fmin(fmax(x[i] + policy->noise * draws[i], -1), 1);
 }
@@ -83,7 +83,7 @@ TEST(a_policy_of_any_shape_survives_its_file_and_acts_as_its_layers_say) {
         }
         double expected[150];
         policy_act(policy, policy->members - 1, observation, action);
-        plain_act(original, x, NULL, expected);
+        plain_act(original, x, nullptr, expected);
         for (int i = 0; i < read.description.action_count; i++) assert_near(action[i], expected[i], 1e-4);
 
         float draws[150] = {0};

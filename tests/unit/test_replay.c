@@ -122,7 +122,7 @@ TEST(returns_cross_segments_and_stop_at_an_episodes_real_last_observation) {
         Store *store = store_new(assignments);
         History histories[3] = {0};
         for (int r = 0; r < 20; r++) {
-            const Round *round = rig_round(store->rig, NULL);
+            const Round *round = rig_round(store->rig, nullptr);
             experience_add(store->experience, round);
             for (int s = 0; s < round->streams; s++) remember(&histories[s], round->segments[s]);
             draw(store, r);
@@ -134,7 +134,8 @@ TEST(returns_cross_segments_and_stop_at_an_episodes_real_last_observation) {
 
 TEST(each_observation_is_stored_once) {
     Store *store = store_new("task=toy-clock action_repeat=1 envs=1 round_iterations=1 task.length=20");
-    for (int round = 0; round < 11; round++) experience_add(store->experience, rig_round(store->rig, NULL));
+    for (int round = 0; round < 11; round++)
+        experience_add(store->experience, rig_round(store->rig, nullptr));
     assert_int_equal(store->experience->data.replay.written[0], 88 + 5); // steps, and episodes begun
     store_destroy(store);
 }
@@ -147,7 +148,7 @@ TEST(recency_weighs_the_newest_steps) {
     for (int i = 0; i < COUNT(assignments); i++) {
         Store *store = store_new(assignments[i]);
         for (int round = 0; round < 5; round++)
-            experience_add(store->experience, rig_round(store->rig, NULL));
+            experience_add(store->experience, rig_round(store->rig, nullptr));
         draw(store, 0);
         double older_half = 0;
         for (int row = 0; row < BATCH; row++) {

@@ -39,8 +39,8 @@ TEST(a_stream_that_moves_plays_the_same) {
     uint64_t seed = 1;
     for (int round = 0; round < 100; round++) {
         rig_move(moving, pick(&seed, 0, 3));
-        const Round *expected = rig_round(staying, round < 7 ? NULL : policy);
-        const Round *got = rig_round(moving, round < 7 ? NULL : policy);
+        const Round *expected = rig_round(staying, round < 7 ? nullptr : policy);
+        const Round *got = rig_round(moving, round < 7 ? nullptr : policy);
         for (int s = 0; s < 4; s++) assert_same_segment(expected->segments[s], got->segments[s]);
     }
     rig_destroy(&staying);
@@ -51,10 +51,10 @@ TEST(a_stream_that_moves_plays_the_same) {
 TEST(an_episode_that_cannot_be_replayed_is_cut) {
     for (int repeatable = 0; repeatable < 2; repeatable++) {
         Rig *rig = rig_new(repeatable ? MATCH "task.repeatable=1" : MATCH "task.repeatable=0");
-        rig_round(rig, NULL);
+        rig_round(rig, nullptr);
         rig->config.seed += repeatable; // the new actor's episode comes out differently
         rig_move(rig, 0);
-        const Fac__Segment *segment = rig_round(rig, NULL)->segments[0];
+        const Fac__Segment *segment = rig_round(rig, nullptr)->segments[0];
         assert_int_equal(segment->n_pieces, 2);
         assert_int_equal(segment->pieces[0]->end, FAC__PIECE__END__LOST);
         assert_int_equal(segment->pieces[1]->episode, 1);
@@ -85,7 +85,7 @@ TEST(warm_up_and_policy_cover_an_uneven_range) {
     double high = 0;
     double low = 0;
     float largest = 0;
-    count_ends(NULL, &high, &low, &largest);
+    count_ends(nullptr, &high, &low, &largest);
     assert_near(high, 0.05 / (TOY_HIGH - TOY_LOW), 0.015);
     assert_near(low, 0.05 / (TOY_HIGH - TOY_LOW), 0.015);
     assert_near(largest, 0.995, 0.005);
@@ -171,7 +171,7 @@ TEST(short_episodes_end_as_time_limits_do_and_grow) {
     Rig *rig = rig_new(MATCH "task.length=37 short_episodes=5");
     int64_t lengths[4] = {0};
     for (int round = 0; round < 500; round++) {
-        const Round *got = rig_round(rig, NULL);
+        const Round *got = rig_round(rig, nullptr);
         for (int s = 0; s < 4; s++) {
             const Fac__Piece *piece = got->segments[s]->pieces[0];
             if (piece->end == FAC__PIECE__END__OPEN) continue;
@@ -188,7 +188,7 @@ TEST(short_episodes_end_as_time_limits_do_and_grow) {
 TEST(a_task_that_always_fails_stops_its_stream) {
     Rig *rig = rig_new(MATCH "task.faults=1");
     Error error;
-    assert_null(rig_segment(rig, 0, NULL, &error));
+    assert_null(rig_segment(rig, 0, nullptr, &error));
     assert_says(&error, "20 episodes in a row failed: an observation is nan");
     rig_destroy(&rig);
 }
@@ -201,9 +201,9 @@ static void assert_refused(const Rig *rig, const Fac__Segment *segment, const ch
 
 TEST(the_learner_checks_the_version_that_played_a_segment) {
     Rig *rig = rig_new(MATCH);
-    for (int round = 0; round < 5; round++) rig_round(rig, NULL);
+    for (int round = 0; round < 5; round++) rig_round(rig, nullptr);
     Error error;
-    Fac__Segment *segment = rig_segment(rig, 0, NULL, &error);
+    Fac__Segment *segment = rig_segment(rig, 0, nullptr, &error);
     segment->version--;
     assert_refused(rig, segment, "round 5 was played with version 3 of the parameters, not 4");
     rig_destroy(&rig);
@@ -211,9 +211,9 @@ TEST(the_learner_checks_the_version_that_played_a_segment) {
 
 TEST(an_unsound_segment_is_refused_and_changes_nothing) {
     Rig *rig = rig_new(MATCH);
-    rig_round(rig, NULL);
+    rig_round(rig, nullptr);
     Error error;
-    const Fac__Segment *segment = rig_segment(rig, 0, NULL, &error);
+    const Fac__Segment *segment = rig_segment(rig, 0, nullptr, &error);
     Fac__Piece *piece = segment->pieces[0];
     const struct {
         float *place;

@@ -62,8 +62,7 @@ TEST(the_tightest_cgroup_limit_counts) {
     assert_true(isinf(system_cgroup_limits("v1/self", "v1").cores));
 }
 
-static void raise_error(void *context) {
-    (void)context;
+static void raise_error(void *) {
     mju_error("out of luck");
 }
 
@@ -79,7 +78,7 @@ TEST(a_physics_blow_up_is_an_error_and_the_next_episode_is_sound) {
     physics->data->qvel[3] = 1e30;
     assert_false(
         environment->step(environment, (double[6]){0}, &(Frame){.observation = observation}, &error));
-    assert_false(physics_try(physics, raise_error, NULL, &error));
+    assert_false(physics_try(physics, raise_error, nullptr, &error));
     assert_says(&error, "MuJoCo: out of luck");
 
     assert_true(environment->reset(environment, &(Reset){.seed = 1}, observation, &error));

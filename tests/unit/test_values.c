@@ -25,7 +25,7 @@ static double learnt_value(const char *assignments) {
     Compute *compute = compute_new(&rig->config, &error);
     Experience *experience = experience_new(&rig->config, rig->task, compute, &error);
     Agent *agent = agent_new(&rig->config, rig->task, compute, &experience->data, &error);
-    experience_add(experience, rig_round(rig, NULL));
+    experience_add(experience, rig_round(rig, nullptr));
     double total = 0;
     int count = 0;
     for (int iteration = 0; iteration < 3000; iteration++) {

@@ -67,7 +67,7 @@ static bool equip(mjModel *model, ptrdiff_t id, const char *name, const Wishes w
 static json_t *pair_if(bool given, const mjtNum *range, double factor) {
     const double a = range[0] * factor;
     const double b = range[1] * factor;
-    return given ? json_pack("[ff]", fmin(a, b), fmax(a, b)) : NULL;
+    return given ? json_pack("[ff]", fmin(a, b), fmax(a, b)) : nullptr;
 }
 
 // What the robot must do with the action.

@@ -30,7 +30,7 @@ static json_t *explain(const Goal *goal, const char *name) {
 }
 
 static bool read_goal(Goal *goal, const Node *node, Program *program, Error *error) {
-    const Node *ranges = NULL;
+    const Node *ranges = nullptr;
     if (!read_entry(node, KEYS("range", "every", "zero", "widen", "body"), &ranges, error)) return false;
     bool several = false;
     for (int i = 0; ranges->kind == NODE_LIST && i < ranges->count; i++)

@@ -16,7 +16,7 @@ typedef struct {
     Program *program;
     const char *at;
     int nesting;
-    json_t *terms; // or NULL
+    json_t *terms; // or nullptr
     Error *error;
 } Parser;
 
@@ -54,7 +54,7 @@ static bool constant(Parser *p, double number, Value *out) {
 }
 
 static bool parse_number(Parser *p, Value *out) {
-    char *end = NULL;
+    char *end = nullptr;
     const double number = strtod(p->at, &end);
     if (end == p->at || !isfinite(number)) return expected(p, "a finite number");
     p->at = end;
@@ -90,7 +90,7 @@ static bool parse_quantity(Parser *p, const Quantity *quantity, const char *star
         free(parts.items);
         return false;
     }
-    json_t *term = NULL;
+    json_t *term = nullptr;
     const bool ok = quantity_add(p->program, quantity, parts, out, &term, p->error);
     size_t length = (size_t)(p->at - start);
     while (strchr(SPACE, start[length - 1])) length--;
@@ -113,7 +113,7 @@ static bool parse_call(Parser *p, const Function *function, Value *out) {
 static const Quantity *quantity_find(const char *name) {
     for (const Quantity *quantity = quantities; quantity->name; quantity++)
         if (strcmp(quantity->name, name) == 0) return quantity;
-    return NULL;
+    return nullptr;
 }
 
 static bool unknown(const Parser *p, const char *word) {
@@ -183,7 +183,7 @@ static bool parse_axes(Parser *p, Value *value) {
 }
 
 static bool parse_index(Parser *p, long *index) {
-    char *end = NULL;
+    char *end = nullptr;
     if (!isdigit((unsigned char)peek(p))) return expected(p, "an index");
     *index = min_of(strtol(p->at, &end, 10), INT32_MAX);
     p->at = end;
@@ -248,7 +248,7 @@ bool expression_read(Program *program, const Node *node, Value *value, json_t *t
 }
 
 bool expression_read_scalar(Program *program, const Node *node, Value *value, Error *error) {
-    return expression_read(program, node, value, NULL, error) &&
+    return expression_read(program, node, value, nullptr, error) &&
            (value->size == 1 ||
             node_refuse(node, error,
                         "%s must be one number, not %d; reduce it with sum, mean, squares or norm", node->key,

@@ -10,7 +10,7 @@
 #include "actor/tasks/robot/program.h"
 
 // Adds the expression in `node` to the program. Each quantity and name in it is explained in the object
-// `terms`, unless that is NULL.
+// `terms`, unless that is nullptr.
 bool expression_read(Program *program, const Node *node, Value *value, json_t *terms, Error *error);
 
 // The same, for an expression that must give one number.

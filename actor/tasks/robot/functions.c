@@ -130,20 +130,20 @@ const Function functions[] = {
     {"sin", "x", 1, false, each, sine},
     {"cos", "x", 1, false, each, cosine},
     {"tolerance", "x, low, high, margin", 4, false, each, within},
-    {"sum", "x", 1, true, sum, NULL},
-    {"mean", "x", 1, true, mean, NULL},
-    {"squares", "x", 1, true, squares, NULL},
-    {"norm", "x", 1, true, norm, NULL},
-    {"track", "error, width", 2, true, track, NULL},
-    {"previous", "x", 1, false, previous, NULL},
-    {"average", "x", 1, false, average, NULL},
+    {"sum", "x", 1, true, sum, nullptr},
+    {"mean", "x", 1, true, mean, nullptr},
+    {"squares", "x", 1, true, squares, nullptr},
+    {"norm", "x", 1, true, norm, nullptr},
+    {"track", "error, width", 2, true, track, nullptr},
+    {"previous", "x", 1, false, previous, nullptr},
+    {"average", "x", 1, false, average, nullptr},
     {0},
 };
 
 const Function *function_find(const char *name) {
     for (const Function *function = functions; function->name; function++)
         if (strcmp(function->name, name) == 0) return function;
-    return NULL;
+    return nullptr;
 }
 
 bool function_add(Program *program, const Function *function, const Value *arguments, Value *out,

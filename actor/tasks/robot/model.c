@@ -15,7 +15,7 @@
 
 typedef struct {
     const char *task, *model; // the task file's path below ROOT, and the model's from there
-    const Bundle *bundle;     // where the files come from; NULL is the disk
+    const Bundle *bundle;     // where the files come from; nullptr is the disk
     BundledFile *files;       // those read from the disk, under their absolute paths
     size_t room, size;
     int count;
@@ -80,12 +80,12 @@ static int on_read(mjResource *resource, const void **buffer) {
 
 static void on_close(mjResource *resource) {
     free(resource->data);
-    resource->data = NULL;
+    resource->data = nullptr;
 }
 
 // MuJoCo calls this without looking, though its header says that it is optional.
 static int on_mount(mjResource *resource) {
-    return resource != NULL;
+    return resource != nullptr;
 }
 
 // MuJoCo's message on one line, with the paths as the user knows them.
@@ -97,7 +97,8 @@ static bool explain(const Source *source, const char *problem, Error *error) {
                        : source->unread.message;
     if (!strstr(problem, "opening file")) cause = "";
     while (*problem && length + 1 < sizeof text) {
-        if (strncmp(problem, ROOT "/", sizeof ROOT) == 0) problem += strlen(ROOT) + (source->bundle != NULL);
+        if (strncmp(problem, ROOT "/", sizeof ROOT) == 0)
+            problem += strlen(ROOT) + (source->bundle != nullptr);
         if (*problem) text[length++] = *problem++;
     }
     text[length] = '\0';
@@ -131,7 +132,7 @@ static bool compile(void *context, Error *error) {
     char problem[sizeof error->message] = "";
     mjSpec *spec = mj_parseXML(path, &vfs, problem, sizeof problem);
     if (spec) {
-        spec->compiler.usethread = source->bundle != NULL; // reading from the disk adds to `source`
+        spec->compiler.usethread = source->bundle != nullptr; // reading from the disk adds to `source`
         source->compiled = mj_compile(spec, &vfs);
     }
     const bool ok = source->compiled || explain(source, spec ? mjs_getError(spec) : problem, error);
@@ -157,7 +158,7 @@ static Bundle *pack(const Source *source, Error *error) {
     size_t common = strlen(first);
     for (int i = 1; i < source->count; i++)
         while (strncmp(source->files[i].name, first, common) != 0) common--;
-    Bundle *bundle = NULL;
+    Bundle *bundle = nullptr;
     for (Error later, *why = error; !bundle && common > 0; common--) {
         if (first[common - 1] != '/') continue;
         bundle = pack_below(source, common, why);
@@ -171,7 +172,7 @@ Bundle *model_gather(const char *path, Bytes text, const char *model, Error *err
     keep(&source, path, (Bytes){memory_copy(text.data, text.size), text.size});
     const bool ok = compile(&source, error);
     mj_deleteModel(source.compiled);
-    Bundle *bundle = ok ? pack(&source, error) : NULL;
+    Bundle *bundle = ok ? pack(&source, error) : nullptr;
     for (int i = 0; i < source.count; i++) {
         free(source.files[i].name);
         free(source.files[i].content.data);

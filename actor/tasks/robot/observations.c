@@ -15,7 +15,7 @@ struct Observed {
 
 static bool read_observed(Observed *observed, const Node *node, bool critic_only, Program *program,
                           Description *description, Error *error) {
-    const Node *value = NULL;
+    const Node *value = nullptr;
     double history = 1;
     json_t *terms = json_object();
     bool ok =

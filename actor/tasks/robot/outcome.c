@@ -51,7 +51,7 @@ static bool read_section(const Reader *r, const Node *section, const char *prefi
         if (role == ROLE_TERM && entry->kind == NODE_MAP && entry->count > 0)
             ok = read_product(r, entry, &value);
         else if (role == ROLE_END)
-            ok = expression_read(r->program, entry, &value, NULL, r->error);
+            ok = expression_read(r->program, entry, &value, nullptr, r->error);
         else
             ok = expression_read_scalar(r->program, entry, &value, r->error);
         if (!ok || !add(r, entry, prefix, role, value)) return false;
@@ -62,7 +62,7 @@ static bool read_section(const Reader *r, const Node *section, const char *prefi
 bool outcome_read(Outcome *outcome, const Node *root, Program *program, Description *description,
                   Error *error) {
     const Reader reader = {outcome, program, description, error};
-    const Node *reward = NULL;
+    const Node *reward = nullptr;
     return read_required(root, "reward", "{still: -squares(joint_velocity)}", &reward, error) &&
            read_section(&reader, reward, "reward/", ROLE_TERM) &&
            read_section(&reader, node_find(node_find(root, "episode"), "end"), "end/", ROLE_END) &&

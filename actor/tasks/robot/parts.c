@@ -118,7 +118,7 @@ bool parts_read(Parts *parts, const mjModel *model, PartTypes types, const Node 
     if (node && (node->kind == NODE_MAP || list_length(node) == 0))
         return node_refuse(node, error, "%s must be a name, or a list of names", node->key);
     for (int i = 0; i < list_length(node); i++) {
-        const char *name = NULL;
+        const char *name = nullptr;
         if (!read_text(list_item(node, i), &name, error)) return false;
         const int before = parts->count;
         if (!parts_select(parts, model, types, name, error)) return node_blame(list_item(node, i), error);

@@ -31,10 +31,10 @@ bool parts_have(const Parts *parts, Part part);
 // `name` may have wildcards, which match in the model's order, and may start with a type: "site:tip".
 bool parts_select(Parts *parts, const mjModel *model, PartTypes types, const char *name, Error *error);
 
-// A name or a list of names, with no part twice. If `node` is NULL, all parts of the first type.
+// A name or a list of names, with no part twice. If `node` is nullptr, all parts of the first type.
 bool parts_read(Parts *parts, const mjModel *model, PartTypes types, const Node *node, Error *error);
 
-// The one part that `node` names. If `node` is NULL, `*id` stays.
+// The one part that `node` names. If `node` is nullptr, `*id` stays.
 bool part_read(int *id, const mjModel *model, mjtObj type, const Node *node, Error *error);
 
 // Its own name if it has one that fits, and otherwise one such as "joint 3".

@@ -51,7 +51,7 @@ void program_bind(Program *program, const char *name, Value value, json_t *terms
 const Binding *program_find(const Program *program, const char *name) {
     for (int i = 0; i < program->binding_count; i++)
         if (strcmp(program->bindings[i].name, name) == 0) return &program->bindings[i];
-    return NULL;
+    return nullptr;
 }
 
 static void find_contacts(Program *program) {

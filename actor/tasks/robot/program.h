@@ -41,7 +41,7 @@ struct Program {
     const mjData *data;
     const mjtNum *pose; // the keyframe's qpos
     const Moment *now;
-    uint8_t *touching; // TOUCHES_ flags by geom, then by body; NULL unless an expression asks
+    uint8_t *touching; // TOUCHES_ flags by geom, then by body; nullptr unless an expression asks
 
     double *numbers;
     Operation *operations;

@@ -61,7 +61,7 @@ static const struct {
 
 static bool read_variation(Variation *variation, const Node *node, const char *const *keys, double low,
                            double high, Error *error) {
-    const Node *range = NULL;
+    const Node *range = nullptr;
     return read_entry(node, keys, &range, error) && read_range(range, low, high, &variation->range, error) &&
            read_number(node_find(node, "widen"), 0, 1e12, &variation->widen, error);
 }

@@ -31,7 +31,7 @@ bool read_mapping(const Node *node, const char *const *keys, Error *error) {
 }
 
 bool read_names(const Node *node, Error *error) {
-    if (!read_mapping(node, NULL, error)) return false;
+    if (!read_mapping(node, nullptr, error)) return false;
     if (list_length(node) > MAX_NAMES)
         return node_refuse(node, error, "%s has more than %d names", node->key, MAX_NAMES);
     for (int i = 0; i < list_length(node); i++) {

@@ -1,5 +1,5 @@
-// The pieces that every section of a task file is made of. A node that is NULL was left out of the file, and
-// leaves its default alone. Errors name the line.
+// The pieces that every section of a task file is made of. A node that is nullptr was left out of the file,
+// and leaves its default alone. Errors name the line.
 #pragma once
 
 #include "common/document.h"
@@ -7,9 +7,9 @@
 // The largest number that a task file may hold where no other limit applies.
 #define LARGEST 1e9
 
-#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
-// A mapping with no keys but these; with any keys, if `keys` is NULL. One that is empty may be written as
+// A mapping with no keys but these; with any keys, if `keys` is nullptr. One that is empty may be written as
 // nothing.
 bool read_mapping(const Node *node, const char *const *keys, Error *error);
 

@@ -132,7 +132,7 @@ static bool read_timing(Robot *robot, const Node *root, Error *error) {
     mjOption *options = &robot->physics.model->opt;
     const Node *physics = node_find(root, "physics");
     const Node *episode = node_find(root, "episode");
-    const Node *period = NULL;
+    const Node *period = nullptr;
     double seconds = 10;
     if (!read_mapping(physics, KEYS("timestep", "integrator", "cone"), error) ||
         !read_number(node_find(physics, "timestep"), 1e-6, 1, &options->timestep, error) ||
@@ -187,7 +187,7 @@ static bool read_task(Robot *robot, const Node *root, Error *error) {
     Description *description = &robot->environment.description;
     mjModel *model = robot->physics.model;
     Program *program = &robot->program;
-    const Node *observations = NULL;
+    const Node *observations = nullptr;
     description->recipe = json_pack("{s[] s{} s[]}", "observations", "where", "actions");
     return read_timing(robot, root, error) && start_read(&robot->start, root, model, error) &&
            randomise_read(&robot->randomisation, node_find(root, "randomise"), model, error) &&
@@ -208,14 +208,14 @@ Environment *robot_create(const TaskSpec *task, Error *error) {
         (Environment){.reset = reset, .step = step, .destroy = destroy, .physics = &robot->physics};
     TaskSpec bundled = *task;
     if (!task->bundle) bundled.bundle = robot->own_bundle = task_file_gather(task, error);
-    TaskFile *file = bundled.bundle ? task_file_open(&bundled, error) : NULL;
+    TaskFile *file = bundled.bundle ? task_file_open(&bundled, error) : nullptr;
     const bool ok =
         file && load_model(robot, bundled.bundle, file->model, error) && read_task(robot, &file->root, error);
     task_file_close(&file);
     if (!ok) {
         description_clear(&environment->description);
         destroy(environment);
-        return NULL;
+        return nullptr;
     }
     environment->description.repeatable = true;
     environment->description.control_period = robot->now.period;

@@ -43,13 +43,13 @@ static bool seal(Error *error) {
 static void *run(void *context) {
     Job *job = context;
     job->ok = seal(job->error) && job->work(job->context, job->error);
-    return NULL;
+    return nullptr;
 }
 
 bool sealed_run(bool (*work)(void *context, Error *error), void *context, Error *error) {
     Job job = {work, context, error, false};
     pthread_t thread;
     if (!system_start_thread(&thread, run, &job, error)) return false;
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
     return job.ok;
 }

@@ -18,7 +18,7 @@ static bool check_outline(TaskFile *file, Error *error) {
         return node_refuse(format, error, "this is format %s, and this fac reads format 1", format->text);
     if (node_find(root, "task") && !node_find(root, "model"))
         return node_refuse(root, error, "this looks like a file of settings, which goes after --config");
-    const char *model = NULL;
+    const char *model = nullptr;
     return read_mapping(root,
                         KEYS("format", "model", "keyframe", "control_period", "physics", "actions",
                              "commands", "define", "observations", "reward", "metrics", "episode",
@@ -48,23 +48,23 @@ TaskFile *task_file_open(const TaskSpec *task, Error *error) {
     if (text.size <= DOCUMENT_MAX_BYTES) return parse(task, text, error);
     error_set(error, STATUS_BAD_INPUT, "%s is larger than the limit of %d bytes", task->name,
               DOCUMENT_MAX_BYTES);
-    return NULL;
+    return nullptr;
 }
 
 void task_file_close(TaskFile **file) {
     if (*file) document_clear(&(*file)->root);
     free(*file);
-    *file = NULL;
+    *file = nullptr;
 }
 
 Bundle *task_file_gather(const TaskSpec *task, Error *error) {
     Bytes text;
     char path[PATH_MAX];
-    if (!file_read(task->name, DOCUMENT_MAX_BYTES, &text, error)) return NULL;
+    if (!file_read(task->name, DOCUMENT_MAX_BYTES, &text, error)) return nullptr;
     // The model lies beside the file itself, and not beside a link to it.
     if (!realpath(task->name, path)) snprintf(path, sizeof path, "/%s", task->name);
     TaskFile *file = parse(task, text, error);
-    Bundle *bundle = file ? model_gather(path, text, file->model->text, error) : NULL;
+    Bundle *bundle = file ? model_gather(path, text, file->model->text, error) : nullptr;
     if (file && !bundle) node_place(file->model, error);
     task_file_close(&file);
     free(text.data);
@@ -89,7 +89,7 @@ bool task_file_recall(TaskSpec *task, const char *folder, Error *error) {
 static bool recommend(const Node *entry, Config *config, Error *error) {
     if (text_same_name(entry->key, "preset") || strncasecmp(entry->key, "task", strlen("task")) == 0)
         return node_refuse(entry, error, "'%s' cannot be set from within a task file", entry->key);
-    const char *value = NULL;
+    const char *value = nullptr;
     return read_text(entry, &value, error) &&
            (config_set(config, entry->key, value, error) || node_blame(entry, error));
 }
@@ -98,7 +98,7 @@ bool task_file_recommend(const TaskSpec *task, Config *config, Error *error) {
     TaskFile *file = task_file_open(task, error);
     if (!file) return false;
     const Node *training = node_find(&file->root, "training");
-    bool ok = read_mapping(training, NULL, error);
+    bool ok = read_mapping(training, nullptr, error);
     for (int i = 0; ok && i < list_length(training); i++) ok = recommend(&training->items[i], config, error);
     task_file_close(&file);
     return ok;

@@ -41,7 +41,7 @@ void variant_init(Variant *variant, const mjModel *original) {
     char *at = variant->arrays;
     for (int i = 0; i < COUNT(arrays); i++) {
         if (own_size(&arrays[i]) == 0) continue;
-        const void *theirs = NULL;
+        const void *theirs = nullptr;
         memcpy((void *)&theirs, arrays[i].pointer, sizeof theirs);
         memcpy(at, theirs, arrays[i].size);
         memcpy(arrays[i].pointer, (void *)&at, sizeof at);

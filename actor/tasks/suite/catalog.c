@@ -2,4 +2,4 @@
 
 #define ADDRESS(task) &(task),
 
-const Task *const task_catalog[] = {BUILT_IN_TASKS(ADDRESS) NULL};
+const Task *const task_catalog[] = {BUILT_IN_TASKS(ADDRESS) nullptr};

@@ -8,10 +8,10 @@ enum { TIME_LIMIT = 15 };
 
 static void edit(mjSpec *spec, double speed) {
     model_set_floor(spec, fmax(1, speed) * TIME_LIMIT);
-    model_remove(spec, mjOBJ_CAMERA, (const char *[]){"ball", "head", NULL});
-    model_remove(spec, mjOBJ_BODY, (const char *[]){"ball", NULL});
+    model_remove(spec, mjOBJ_CAMERA, (const char *[]){"ball", "head", nullptr});
+    model_remove(spec, mjOBJ_BODY, (const char *[]){"ball", nullptr});
     model_remove(spec, mjOBJ_GEOM,
-                 (const char *[]){"target", "wall_px", "wall_nx", "wall_py", "wall_ny", NULL});
+                 (const char *[]){"target", "wall_px", "wall_nx", "wall_py", "wall_ny", nullptr});
 }
 
 static const SuiteDomain dog = {

@@ -7,9 +7,8 @@ enum { HAND, BALL, TARGET, GRASP, TOUCH };
 enum { ROOT, SHOULDER, ELBOW, WRIST, THUMB, THUMB_TIP, FINGER, FINGER_TIP, BALL_X, BALL_Z, BALL_ANGLE };
 static const ptrdiff_t arm[] = {ROOT, SHOULDER, ELBOW, WRIST, FINGER, FINGER_TIP, THUMB, THUMB_TIP};
 
-static void edit(mjSpec *spec, double parameter) {
-    (void)parameter;
-    model_remove(spec, mjOBJ_BODY, (const char *[]){"peg", "target_peg", "slot", "cup", NULL});
+static void edit(mjSpec *spec, double) {
+    model_remove(spec, mjOBJ_BODY, (const char *[]){"peg", "target_peg", "slot", "cup", nullptr});
 }
 
 static const SuiteDomain manipulator = {

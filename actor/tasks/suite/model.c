@@ -24,7 +24,7 @@ static mjSpec *read_spec(const SuiteTask *task, char path[PATH_MAX], Error *erro
     char models[PATH_MAX];
     if (!system_installed(models, "share/fac/models", error) ||
         !file_join(path, models, task->domain->model, error))
-        return NULL;
+        return nullptr;
     mjSpec *spec = physics_parse(path, error);
     if (spec && task->domain->edit) task->domain->edit(spec, task->parameter);
     return spec;
@@ -124,7 +124,7 @@ static void remove_unused(mjSpec *spec, const SuiteDomain *domain, const mjModel
 static mjModel *compile_lean(const SuiteTask *task, Error *error) {
     char path[PATH_MAX];
     mjSpec *spec = read_spec(task, path, error);
-    if (!spec) return NULL;
+    if (!spec) return nullptr;
     remove_visuals(spec);
     remove_weightless_meshes(spec);
     Physics first = {0};
@@ -135,7 +135,7 @@ static mjModel *compile_lean(const SuiteTask *task, Error *error) {
         physics_compile(&second, spec, path, error);
     }
     mjModel *model = second.model;
-    second.model = NULL;
+    second.model = nullptr;
     physics_clear(&first);
     physics_clear(&second);
     mj_deleteSpec(spec);
@@ -156,7 +156,7 @@ static const mjModel *copy_lean(Physics *physics, const SuiteTask *task, Error *
         kept = compile_lean(task, error);
         kept_task = task;
     }
-    if (kept) physics->model = mj_copyModel(NULL, kept);
+    if (kept) physics->model = mj_copyModel(nullptr, kept);
     pthread_mutex_unlock(&lock);
     return physics->model;
 }

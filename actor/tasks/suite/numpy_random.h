@@ -1,7 +1,6 @@
 // The draws of NumPy's legacy RandomState, from which dm_control takes its resets.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum { TWISTER_WORDS = 624 };

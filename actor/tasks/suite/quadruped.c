@@ -7,10 +7,10 @@ enum { TIME_LIMIT = 20 };
 
 static void edit(mjSpec *spec, double speed) {
     model_set_floor(spec, speed * TIME_LIMIT);
-    model_remove(spec, mjOBJ_BODY, (const char *[]){"ball", NULL});
-    model_remove(spec, mjOBJ_SITE, (const char *[]){"target", NULL});
+    model_remove(spec, mjOBJ_BODY, (const char *[]){"ball", nullptr});
+    model_remove(spec, mjOBJ_SITE, (const char *[]){"target", nullptr});
     model_remove(spec, mjOBJ_GEOM,
-                 (const char *[]){"terrain", "wall_px", "wall_nx", "wall_py", "wall_ny", NULL});
+                 (const char *[]){"terrain", "wall_px", "wall_nx", "wall_py", "wall_ny", nullptr});
 }
 
 static const SuiteDomain quadruped = {

@@ -112,7 +112,7 @@ Environment *suite_create(const Task *task, const TaskSpec *spec, Error *error) 
     if (!task_read_options(spec, options, COUNT(options), error) ||
         !model_load_lean(&suite->physics, suite->task, error) || !find_parts(suite, error)) {
         destroy(&suite->environment);
-        return NULL;
+        return nullptr;
     }
     describe(suite, time_limit);
     return &suite->environment;

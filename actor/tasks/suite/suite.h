@@ -20,7 +20,7 @@ typedef struct {
         mjtObj type;
         const char *name;
     } names[MAX_SUITE_NAMES];
-    // Changes the model before it is compiled, given the task's parameter. It may be NULL.
+    // Changes the model before it is compiled, given the task's parameter. It may be nullptr.
     void (*edit)(mjSpec *spec, double parameter);
 } SuiteDomain;
 

@@ -27,12 +27,12 @@ void barrier_wait(Barrier *barrier) {
         barrier->arrived = 0;
         barrier->generation++;
         if (barrier->sleepers)
-            syscall(SYS_futex, &barrier->generation, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+            syscall(SYS_futex, &barrier->generation, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
         return;
     }
     if (opens_soon(barrier, generation)) return;
     barrier->sleepers++;
     while (barrier->generation == generation)
-        syscall(SYS_futex, &barrier->generation, FUTEX_WAIT_PRIVATE, generation, NULL, NULL, 0);
+        syscall(SYS_futex, &barrier->generation, FUTEX_WAIT_PRIVATE, generation, nullptr, nullptr, 0);
     barrier->sleepers--;
 }

@@ -28,7 +28,7 @@ struct Cpu {
     cpu_set_t cores;             // that the process may use
     Worker workers[MAX_MEMBERS]; // the first is the one thread that calls `run`
     int started;                 // of those, the ones that exist
-    LaneBody *body;              // NULL tells the workers to end
+    LaneBody *body;              // nullptr tells the workers to end
     void *context;
     Bytes *mappings;
     size_t mapping_count, mapping_capacity;
@@ -63,7 +63,7 @@ static void *serve(void *context) {
     Worker *worker = context;
     for (;;) {
         barrier_wait(worker->cpu->barrier);
-        if (!worker->cpu->body) return NULL;
+        if (!worker->cpu->body) return nullptr;
         work(worker);
     }
 }
@@ -94,14 +94,14 @@ static void *allocate(Compute *compute, size_t bytes, const char *what, Error *e
         error_set(error, STATUS_BAD_INPUT,
                   "not enough memory for %s: it needs %.1f GB, and %.1f GB is available", what,
                   (double)bytes / 1e9, available / 1e9);
-        return NULL;
+        return nullptr;
     }
     const size_t size = (bytes / HUGE_PAGE + 2) * HUGE_PAGE;
-    char *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *mapping = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED) {
         error_set(error, STATUS_BAD_INPUT, "not enough memory for %s: the system refused %.1f GB", what,
                   (double)bytes / 1e9);
-        return NULL;
+        return nullptr;
     }
     cpu->allocated += (double)bytes;
     cpu->mappings =
@@ -111,18 +111,17 @@ static void *allocate(Compute *compute, size_t bytes, const char *what, Error *e
     return mapping + (HUGE_PAGE - (uintptr_t)mapping % HUGE_PAGE) % HUGE_PAGE;
 }
 
-static void transfer(Compute *compute, void *to, const void *from, size_t bytes) {
-    (void)compute;
+static void transfer(Compute *, void *to, const void *from, size_t bytes) {
     memcpy(to, from, bytes);
 }
 
 static void destroy(Compute *compute) {
     Cpu *cpu = (Cpu *)compute;
     sched_setaffinity(0, sizeof cpu->cores, &cpu->cores); // this thread may have been the first lane
-    cpu->body = NULL;
+    cpu->body = nullptr;
     cpu->barrier->parties = cpu->started;
     barrier_wait(cpu->barrier);
-    for (int i = 1; i < cpu->started; i++) pthread_join(cpu->workers[i].thread, NULL);
+    for (int i = 1; i < cpu->started; i++) pthread_join(cpu->workers[i].thread, nullptr);
     for (int i = 0; i < compute->lanes; i++) {
         Lane *lane = &cpu->workers[i].lane;
         products_destroy(&lane->products);
@@ -176,7 +175,7 @@ static bool start_workers(Cpu *cpu, Error *error) {
 Compute *cpu_new(Config *config, Error *error) {
     static const Ops *const tables[] = {
         [ISA_PORTABLE] = &cpu_ops_portable, [ISA_AVX2] = &cpu_ops_avx2, [ISA_AVX512] = &cpu_ops_avx512};
-    if (!choose(config, error)) return NULL;
+    if (!choose(config, error)) return nullptr;
     openblas_set_num_threads(1);
 
     Cpu *cpu = memory_new(1, sizeof *cpu);

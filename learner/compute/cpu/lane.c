@@ -16,5 +16,5 @@ Tensor lane_matrix(Lane *lane, ScratchKind kind, int rows, int cols, bool half) 
     void *memory =
         lane_scratch(lane, kind, (size_t)rows * (size_t)cols * (half ? sizeof(uint16_t) : sizeof(float)));
     if (!memory) return NO_TENSOR;
-    return (Tensor){half ? NULL : memory, half ? memory : NULL, 1, rows, cols, 0, cols};
+    return (Tensor){half ? nullptr : memory, half ? memory : nullptr, 1, rows, cols, 0, cols};
 }

@@ -19,14 +19,14 @@ typedef struct Products Products;
 
 struct Lane {
     Barrier *barrier;
-    Products *products; // NULL in fp32
+    Products *products; // nullptr in fp32
     int64_t iteration;
     const char *failure; // the first one; later operations may do nothing
     Bytes scratch[SCRATCH_COUNT];
 };
 
 // At least `bytes` of the lane's own memory, with any content. It reaches its full size in the first
-// iteration. NULL is a failure of the lane.
+// iteration. nullptr is a failure of the lane.
 void *lane_scratch(Lane *lane, ScratchKind kind, size_t bytes);
 
 // A packed matrix in that memory, in one form. It is absent after a failure.

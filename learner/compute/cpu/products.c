@@ -78,11 +78,11 @@ void products_destroy(Products **products) {
     if (self->engine) dnnl_engine_destroy(self->engine);
     free(self->kernels);
     free(self);
-    *products = NULL;
+    *products = nullptr;
 }
 
 static dnnl_memory_desc_t matrix(int64_t rows, int64_t cols, int64_t stride, bool transposed, bool half) {
-    dnnl_memory_desc_t layout = NULL;
+    dnnl_memory_desc_t layout = nullptr;
     dnnl_memory_desc_create_with_strides(&layout, 2, (dnnl_dims_t){rows, cols}, half ? dnnl_bf16 : dnnl_f32,
                                          (dnnl_dims_t){transposed ? 1 : stride, transposed ? stride : 1});
     return layout;
@@ -94,15 +94,15 @@ static dnnl_primitive_desc_t describe(dnnl_engine_t engine, const Shape *s) {
         [ARG_B] = matrix(s->k, s->n, s->b_stride, s->flags & TRANSPOSE_B, true),
         [ARG_OUT] = matrix(s->m, s->n, s->out_stride, false, s->half_out),
     };
-    dnnl_primitive_attr_t attributes = NULL;
-    dnnl_post_ops_t afterwards = NULL;
-    dnnl_primitive_desc_t description = NULL;
+    dnnl_primitive_attr_t attributes = nullptr;
+    dnnl_post_ops_t afterwards = nullptr;
+    dnnl_primitive_desc_t description = nullptr;
     dnnl_primitive_attr_create(&attributes);
     dnnl_post_ops_create(&afterwards);
     if (s->flags & ACCUMULATE) dnnl_post_ops_append_sum(afterwards, 1, 0, dnnl_f32);
     if (dnnl_primitive_attr_set_post_ops(attributes, afterwards) == dnnl_success &&
         dnnl_primitive_attr_set_scratchpad_mode(attributes, dnnl_scratchpad_mode_user) == dnnl_success)
-        dnnl_matmul_primitive_desc_create(&description, engine, layouts[ARG_A], layouts[ARG_B], NULL,
+        dnnl_matmul_primitive_desc_create(&description, engine, layouts[ARG_A], layouts[ARG_B], nullptr,
                                           layouts[ARG_OUT], attributes);
     dnnl_post_ops_destroy(afterwards);
     dnnl_primitive_attr_destroy(attributes);
@@ -131,7 +131,7 @@ static const Kernel *kernel_for(Products *products, const Shape *shape) {
     for (size_t i = 0; i < products->count; i++)
         if (memcmp(&products->kernels[i].shape, shape, sizeof *shape) == 0) return &products->kernels[i];
     Kernel kernel = {.shape = *shape};
-    if (!generate(products->engine, &kernel)) return NULL;
+    if (!generate(products->engine, &kernel)) return nullptr;
     products->kernels =
         memory_reserve(products->kernels, &products->capacity, products->count + 1, sizeof kernel);
     products->kernels[products->count] = kernel;

@@ -13,7 +13,7 @@ typedef struct {
 
     Tape *tape;
     bool in_body;
-    LaneBody *body; // that the tape is of, or NULL if it cannot be replayed
+    LaneBody *body; // that the tape is of, or nullptr if it cannot be replayed
     void *context;
     int64_t iteration; // of the latest launch
 } Cuda;
@@ -31,11 +31,11 @@ static void *allocate(Compute *compute, size_t bytes, const char *what, Error *e
     void *memory = cuda->gpu->allocate(cuda->gpu, bytes);
     if (!memory) {
         report_shortage(cuda, what, bytes, error);
-        return NULL;
+        return nullptr;
     }
     cuda->allocations = memory_reserve(cuda->allocations, &cuda->allocation_capacity,
                                        cuda->allocation_count + 1, sizeof memory);
-    cuda->body = NULL; // whoever had the same context before may be gone
+    cuda->body = nullptr; // whoever had the same context before may be gone
     return cuda->allocations[cuda->allocation_count++] = memory;
 }
 
@@ -60,7 +60,7 @@ static void play_tape(Cuda *cuda) {
 // A transfer in the middle of a body comes after the operations before it.
 static void catch_up(Cuda *cuda) {
     if (!cuda->in_body) return;
-    cuda->body = NULL;
+    cuda->body = nullptr;
     if (cuda->tape->stages[0].count == 0) return;
     play_tape(cuda);
     tape_restart(cuda->tape);
@@ -120,7 +120,7 @@ Compute *cuda_new(Config *config, Error *error) {
     Gpu *gpu = gpu_open(error);
     if (!gpu) {
         error_prefix(error, "cannot use a GPU");
-        return NULL;
+        return nullptr;
     }
     config->device = DEVICE_CUDA;
     config->isa = ISA_AUTO;

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 bool gpu_has_driver(void) {
-    return dlopen("libcuda.so.1", RTLD_LAZY) != NULL;
+    return dlopen("libcuda.so.1", RTLD_LAZY) != nullptr;
 }
 
 Gpu *gpu_open(Error *error) {
@@ -16,6 +16,6 @@ Gpu *gpu_open(Error *error) {
         system_installed(path, "lib/fac/cuda.so", error) &&
         (access(path, F_OK) == 0 ||
          refuse(error, "this fac was built without CUDA; run make with nvcc 12.4 or later on the PATH"));
-    const GpuModule *module = ok ? system_module("cuda", "gpu_module", error) : NULL;
-    return module ? module->open(error) : NULL;
+    const GpuModule *module = ok ? system_module("cuda", "gpu_module", error) : nullptr;
+    return module ? module->open(error) : nullptr;
 }

@@ -10,7 +10,7 @@ struct Gpu {
     char name[64];
     int processors; // blocks that are sure to run at once
 
-    void *(*allocate)(Gpu *gpu, size_t bytes); // zeroed, or NULL
+    void *(*allocate)(Gpu *gpu, size_t bytes); // zeroed, or nullptr
     void (*release)(Gpu *gpu, void *memory);
     double (*free_bytes)(Gpu *gpu);
     void (*upload)(Gpu *gpu, void *device, const void *host, size_t bytes);

@@ -2,9 +2,7 @@
 #include "learner/compute/cuda/ops.h"
 
 // There is one lane.
-static void sync_lanes(Lane *lane) {
-    (void)lane;
-}
+static void sync_lanes(Lane *) {}
 
 static Task elementwise(TaskKind kind, Operands operands) {
     return (Task){

@@ -78,7 +78,7 @@ static void add_unfinish(Tape *tape, const Dense *d, const DenseGradient *g, Ten
 
 // Where every group met all of x.
 static Tensor add_up_groups(Tape *tape, const Dense *d, Tensor each) {
-    const Tensor sum = tape_scratch(tape, d->x.half != NULL, each.members, d->x.rows, each.cols);
+    const Tensor sum = tape_scratch(tape, d->x.half != nullptr, each.members, d->x.rows, each.cols);
     add_combination(tape, (Fold){sum, each, sum.rows * each.row_stride, group_count(d), 1, false}, each);
     return sum;
 }

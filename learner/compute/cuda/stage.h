@@ -59,5 +59,5 @@ void stage_clear(Stage *stage);
 void stage_add(Stage *stage, const Task *task, const Footprint *footprints);
 
 // Finds the waits: the ties that do not follow from others. If follows[t] is not -1, each of task t's tiles
-// is done after the same tile of that task, by the same block. `follows` may be NULL.
+// is done after the same tile of that task, by the same block. `follows` may be nullptr.
 void stage_find_waits(Stage *stage, const int *follows);

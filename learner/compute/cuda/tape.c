@@ -13,9 +13,9 @@ static void *take(Tape *tape, size_t bytes) {
         tape->block++;
     if (tape->block == tape->block_count) {
         const size_t size = (size_t)max_of((int64_t)bytes, SMALLEST_BLOCK);
-        void *memory = tape->refused ? NULL : tape->gpu->allocate(tape->gpu, size);
+        void *memory = tape->refused ? nullptr : tape->gpu->allocate(tape->gpu, size);
         tape->refused += memory ? 0 : bytes;
-        if (!memory) return NULL;
+        if (!memory) return nullptr;
         tape->blocks =
             memory_reserve(tape->blocks, &tape->block_capacity, tape->block_count + 1, sizeof(Bytes));
         tape->blocks[tape->block_count++] = (Bytes){memory, size};
@@ -58,7 +58,7 @@ void tape_destroy(Tape **tape) {
     free(self->stages);
     free(self->blocks);
     free(self);
-    *tape = NULL;
+    *tape = nullptr;
 }
 
 Tape *tape_begin(Lane *lane) {
@@ -121,7 +121,7 @@ void tape_capture(Tape *tape) {
         if (all_small(stage))
             make_timetable(tape, stage);
         else
-            stage_find_waits(stage, NULL);
+            stage_find_waits(stage, nullptr);
     }
     if (!tape->refused)
         tape->gpu->capture(tape->gpu, tape->stages, tape->stage_count, tape->clock, tape->precision);

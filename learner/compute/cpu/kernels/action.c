@@ -1,8 +1,7 @@
 // From an actor's raw output to an action, and back.
 #include "learner/compute/cpu/kernels/kernels.h"
 
-void ISA(squash)(Lane *lane, Tensor action, Tensor raw, Tensor noise, float sigma) {
-    (void)lane;
+void ISA(squash)(Lane *, Tensor action, Tensor raw, Tensor noise, float sigma) {
     for (int m = 0; m < action.members; m++)
         for (int r = 0; r < action.rows; r++)
             for (int c = 0, left = action.cols; left > 0; c += WIDTH, left -= WIDTH) {
@@ -21,8 +20,7 @@ static void lengthen(Tensor *a, Tensor *b) {
     *b = tensor_reshape(*b, 1, b->rows * b->cols);
 }
 
-void ISA(squash_backward)(Lane *lane, Tensor gradient, Tensor raw) {
-    (void)lane;
+void ISA(squash_backward)(Lane *, Tensor gradient, Tensor raw) {
     lengthen(&gradient, &raw);
     for (int m = 0; m < raw.members; m++)
         for (int r = 0; r < raw.rows; r++)
@@ -34,8 +32,7 @@ void ISA(squash_backward)(Lane *lane, Tensor gradient, Tensor raw) {
             }
 }
 
-void ISA(saturation)(Lane *lane, Tensor draw, Tensor raw, Tensor scores, float weight, Tensor stats) {
-    (void)lane;
+void ISA(saturation)(Lane *, Tensor draw, Tensor raw, Tensor scores, float weight, Tensor stats) {
     lengthen(&draw, &raw);
     const float count = (float)raw.rows * (float)raw.cols;
     const float limit = atanhf(SATURATED);

@@ -1,7 +1,6 @@
 #include "learner/compute/cpu/kernels/kernels.h"
 
-void ISA(softmax)(Lane *lane, Tensor y, Tensor x, float scale) {
-    (void)lane;
+void ISA(softmax)(Lane *, Tensor y, Tensor x, float scale) {
     for (int m = 0; m < y.members; m++)
         for (int r = 0; r < y.rows; r++) {
             float *row = row_of(x, m, r).data;
@@ -21,8 +20,7 @@ void ISA(softmax)(Lane *lane, Tensor y, Tensor x, float scale) {
         }
 }
 
-void ISA(softmax_backward)(Lane *lane, Tensor dx, Tensor dy, Tensor y, float scale) {
-    (void)lane;
+void ISA(softmax_backward)(Lane *, Tensor dx, Tensor dy, Tensor y, float scale) {
     for (int m = 0; m < y.members; m++)
         for (int r = 0; r < y.rows; r++) {
             const Row p = row_of(y, m, r);

@@ -17,13 +17,13 @@ INLINE int remaining(Kind kind, int cols, int col) {
 
 // As row_load and row_store, for y, saved and the gradient for the product.
 INLINE Vec fetch(Kind kind, Row row, int col, int left) {
-    if (kind.plain && kind.half) row.data = NULL;
+    if (kind.plain && kind.half) row.data = nullptr;
     return kind.plain && !kind.half ? load(row.data + col, left) : row_load(row, col, left);
 }
 
 INLINE void put(Kind kind, Row row, int col, int left, Vec x) {
-    if (kind.plain && kind.half) row.data = NULL;
-    if (kind.plain && !kind.half) row.half = NULL;
+    if (kind.plain && kind.half) row.data = nullptr;
+    if (kind.plain && !kind.half) row.half = nullptr;
     row_store(row, col, left, x);
 }
 

@@ -1,7 +1,6 @@
 #include "learner/compute/cpu/kernels/kernels.h"
 
-void ISA(dynamics_loss)(Lane *lane, Tensor predicted, Tensor changes, float weight, Tensor stats) {
-    (void)lane;
+void ISA(dynamics_loss)(Lane *, Tensor predicted, Tensor changes, float weight, Tensor stats) {
     const float share = 1 / ((float)changes.rows * (float)changes.cols);
     for (int c = 0, left = changes.cols; left > 0; c += WIDTH, left -= WIDTH) {
         Vec squares = {0};

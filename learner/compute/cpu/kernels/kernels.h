@@ -18,7 +18,7 @@ typedef struct {
 
 INLINE Row row_of(Tensor t, int member, int row) {
     t = tensor_shift(t, tensor_offset(t, member, row));
-    return (Row){t.data, HAS_BF16 ? t.half : NULL};
+    return (Row){t.data, HAS_BF16 ? t.half : nullptr};
 }
 
 INLINE Vec row_load(Row row, int col, int left) {

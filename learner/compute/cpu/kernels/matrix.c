@@ -2,8 +2,7 @@
 #include "learner/compute/cpu/kernels/kernels.h"
 #include "learner/compute/cpu/products.h"
 
-void ISA(copy)(Lane *lane, Tensor to, Tensor from) {
-    (void)lane;
+void ISA(copy)(Lane *, Tensor to, Tensor from) {
     for (int m = 0; m < to.members; m++)
         for (int r = 0; r < to.rows; r++) {
             const Row target = row_of(to, m, r);
@@ -13,8 +12,7 @@ void ISA(copy)(Lane *lane, Tensor to, Tensor from) {
         }
 }
 
-void ISA(sum)(Lane *lane, Tensor to, Tensor from, float scale) {
-    (void)lane;
+void ISA(sum)(Lane *, Tensor to, Tensor from, float scale) {
     for (int r = 0; r < to.rows; r++)
         for (int c = 0, left = to.cols; left > 0; c += WIDTH, left -= WIDTH) {
             Vec total = {0};
@@ -36,8 +34,7 @@ INLINE void transpose_tile(Vec tile[WIDTH]) {
     }
 }
 
-void ISA(transpose)(Lane *lane, Tensor to, Tensor from, Tensor addend) {
-    (void)lane;
+void ISA(transpose)(Lane *, Tensor to, Tensor from, Tensor addend) {
     for (int m = 0; m < to.members; m++)
         for (int r = 0; r < to.rows; r += WIDTH)
             for (int c = 0, left = to.cols; left > 0; c += WIDTH, left -= WIDTH) {
@@ -52,8 +49,7 @@ void ISA(transpose)(Lane *lane, Tensor to, Tensor from, Tensor addend) {
             }
 }
 
-void ISA(add_squares)(Lane *lane, Tensor total, Tensor x) {
-    (void)lane;
+void ISA(add_squares)(Lane *, Tensor total, Tensor x) {
     for (int m = 0; m < x.members; m++) {
         Vec squares = {0};
         for (int r = 0; r < x.rows; r++)

@@ -25,8 +25,7 @@ INLINE Draw draw_at(const Gaussian *g, int row, int col, int left) {
 }
 
 // tanh's slope is 4 e^(-2 |u|) / (1 + e^(-2 |u|))^2, a form whose logarithm stays finite where it saturates.
-void ISA(gaussian)(Lane *lane, const Gaussian *g) {
-    (void)lane;
+void ISA(gaussian)(Lane *, const Gaussian *g) {
     const float constant = (float)(log(2 * M_PI) / 2 + log(4));
     for (int r = 0; r < g->noise.rows; r++) {
         float log_density = 0;
@@ -42,8 +41,7 @@ void ISA(gaussian)(Lane *lane, const Gaussian *g) {
     }
 }
 
-void ISA(gaussian_backward)(Lane *lane, const Gaussian *g, const GaussianGradient *gradient) {
-    (void)lane;
+void ISA(gaussian_backward)(Lane *, const Gaussian *g, const GaussianGradient *gradient) {
     const float temperature = expf(*gradient->log_temperature.data);
     const float price = gradient->share * temperature; // of a row's log density
     Vec saturated = {0};
@@ -72,8 +70,7 @@ void ISA(gaussian_backward)(Lane *lane, const Gaussian *g, const GaussianGradien
     stats[STAT_SATURATED] += gradient->share * sum_of(saturated) / (float)g->noise.cols;
 }
 
-void ISA(soft_value)(Lane *lane, const SoftValue *v) {
-    (void)lane;
+void ISA(soft_value)(Lane *, const SoftValue *v) {
     const float temperature = expf(*v->log_temperature.data);
     double total = 0;
     double spread = 0;

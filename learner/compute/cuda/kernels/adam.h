@@ -3,8 +3,7 @@
 #include "learner/compute/cuda/kernels/team.h"
 
 // Powers of doubles are slow, so one thread makes the rates ahead of the step.
-DEVICE void tile_rates(const Task *task, Tile tile) {
-    (void)tile;
+DEVICE void tile_rates(const Task *task, Tile) {
     if (thread_index() == 0) *task->adam.rates = adam_rates(&task->adam.step, *task->iteration);
 }
 

@@ -73,7 +73,7 @@ DEVICE Fetched fetch(Tensor t, Spot at) {
 
 // Of a tensor that is absent or has an fp32 form, which leaves nothing to unpack.
 DEVICE Fetched fetch_exact(Tensor t, Spot at) {
-    t.half = NULL;
+    t.half = nullptr;
     Fetched f = fetch(t, at);
     f.half = false;
     return f;

@@ -34,7 +34,7 @@ typedef struct {
 DEVICE Share share_of(uint16_t *to, int stride, Tensor t, int member, Part p) {
     const Team team = team_of_size(1 + (p.cols > 16) + (p.cols > 32) + (p.cols > 64));
     const int col = OCTET * team.lane;
-    if (t.half) t.data = NULL;
+    if (t.half) t.data = nullptr;
     return (Share){t,
                    {member, p.row + team.index, p.col + col, p.cols - col, false},
                    p.rows - team.index,

@@ -26,18 +26,18 @@ static void add_nodes(Nodes *to, const cudaGraphNode_t *nodes, size_t count) {
 // Those that the stream's next work would wait for.
 static Nodes latest_nodes(Nvidia *n) {
     enum cudaStreamCaptureStatus status;
-    const cudaGraphNode_t *nodes = NULL;
-    const cudaGraphEdgeData *edges = NULL;
+    const cudaGraphNode_t *nodes = nullptr;
+    const cudaGraphEdgeData *edges = nullptr;
     size_t count = 0;
     Nodes latest = {0};
-    if (nvidia_check(n, get_capture_info(n->stream, &status, NULL, NULL, &nodes, &edges, &count)))
+    if (nvidia_check(n, get_capture_info(n->stream, &status, nullptr, nullptr, &nodes, &edges, &count)))
         add_nodes(&latest, nodes, count);
     return latest;
 }
 
 // Empties `nodes`.
 static void go_on_from(Nvidia *n, Nodes *nodes) {
-    nvidia_check(n, update_dependencies(n->stream, nodes->nodes, NULL, nodes->count,
+    nvidia_check(n, update_dependencies(n->stream, nodes->nodes, nullptr, nodes->count,
                                         cudaStreamSetCaptureDependencies));
     nodes->count = 0;
 }
@@ -70,7 +70,7 @@ static void capture_tasks(Nvidia *n, const Stage *stage) {
 void nvidia_drop_graph(Nvidia *n) {
     nvidia_wait(n);
     if (n->graph) cudaGraphExecDestroy(n->graph);
-    n->graph = NULL;
+    n->graph = nullptr;
     nvidia_forget_products(n);
 }
 
@@ -90,7 +90,7 @@ void nvidia_capture(Gpu *gpu, const Stage *stages, size_t count, Clock *clock, i
         else
             capture_tasks(n, stage);
 
-    cudaGraph_t graph = NULL;
+    cudaGraph_t graph = nullptr;
     if (nvidia_check(n, cudaStreamEndCapture(n->stream, &graph)))
         nvidia_check(n, cudaGraphInstantiate(&n->graph, graph, 0));
     if (graph) cudaGraphDestroy(graph);

@@ -56,7 +56,7 @@ DEVICE void whole_block_sync(void) {
 DEVICE void conduct(const Timetable *t, const Clock *clock, Brief briefs[2], int first, int end) {
     const int lane = thread_index() - THREADS;
     const unsigned launches = clock->launches;
-    unsigned *signal = NULL;
+    unsigned *signal = nullptr;
     Job job = t->jobs[first];
     Job next = t->jobs[least(first + 1, end - 1)];
     Wait wait = fetch_brief(&briefs[first % 2], t, job, lane);
@@ -75,7 +75,7 @@ DEVICE void conduct(const Timetable *t, const Clock *clock, Brief briefs[2], int
             __syncwarp();
             whole_block_sync();
         }
-        signal = job.signals ? t->counters + job.task * COUNTER_STRIDE : NULL;
+        signal = job.signals ? t->counters + job.task * COUNTER_STRIDE : nullptr;
         job = next;
         next = later;
         wait = next_wait;

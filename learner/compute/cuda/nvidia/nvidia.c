@@ -13,9 +13,9 @@ bool nvidia_check(Nvidia *n, cudaError_t code) {
 
 static void *allocate(Gpu *gpu, size_t bytes) {
     Nvidia *n = (Nvidia *)gpu;
-    void *memory = NULL;
+    void *memory = nullptr;
     const cudaError_t code = cudaMalloc(&memory, bytes);
-    if (code == cudaErrorMemoryAllocation || !nvidia_check(n, code)) return NULL;
+    if (code == cudaErrorMemoryAllocation || !nvidia_check(n, code)) return nullptr;
     nvidia_check(n, cudaMemsetAsync(memory, 0, bytes, n->stream));
     return memory;
 }
@@ -84,7 +84,7 @@ static bool find_gpu(struct cudaDeviceProp *properties, Error *error) {
 
 static Gpu *open_gpu(Error *error) {
     struct cudaDeviceProp properties;
-    if (!find_gpu(&properties, error)) return NULL;
+    if (!find_gpu(&properties, error)) return nullptr;
     Nvidia *n = memory_new(1, sizeof *n);
     n->gpu = (Gpu){.processors = properties.multiProcessorCount,
                    .allocate = allocate,
@@ -103,7 +103,7 @@ static Gpu *open_gpu(Error *error) {
         return &n->gpu;
     *error = n->failure;
     close_gpu(&n->gpu);
-    return NULL;
+    return nullptr;
 }
 
 const GpuModule gpu_module = {open_gpu};

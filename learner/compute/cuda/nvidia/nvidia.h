@@ -27,7 +27,7 @@ typedef struct {
     Uploads uploads;
 
     cudaGraphExec_t graph;
-    cublasLtHandle_t library; // NULL until a product needs it
+    cublasLtHandle_t library; // nullptr until a product needs it
     Call *calls;              // of the library, by the graph
     size_t call_count, call_capacity;
 } Nvidia;
