@@ -12,18 +12,15 @@ def train(fac, task, out, *settings):
 
 @pytest.mark.parametrize("terminal", [0, 1])
 def test_the_fit_finds_known_values_where_the_critic_has_not_yet(fac, terminal):
-    settings = [
-        "gamma=0.9",
-        f"task.terminal={terminal}",
-        "encoder=separate",
-        "--config",
-        ROOT / "examples/plain.yaml",
-    ]
-    train(fac, "toy-clock", "run", "--frames", 2400, *settings)
+    # With one actor that never changes, replay holds its actions alone, and the features can be exact.
+    on_policy = "members=1 learning_rate=0 noise=0 warmup_frames=0".split()
+    settings = [*on_policy, "gamma=0.9", f"task.terminal={terminal}", "encoder=separate"]
+    train(fac, "toy-clock", "run", "--frames", 2400, "--config", ROOT / "examples/plain.yaml", *settings)
     before = contents(fac.folder)
     [score] = fac.toy("asan").json("linear", "score", "run", "--samples", 5000, "--lambda", 0)
     expected = np.mean(1 - 0.9 ** np.arange(1, 21)) * 10 if terminal else 10
-    assert score["linear"] == pytest.approx(expected, rel=0.08)
+    assert score["linear"] == pytest.approx(expected, rel=0.05)
+    assert not terminal or score["critic"] < 1
     assert contents(fac.folder) == before
 
 

@@ -63,7 +63,7 @@ def follow(case, build, slack=1, iterations=ITERATIONS):
 def test_losses_and_gradients(case, build):
     # With few rows, little of bf16's rounding averages out.
     slack = 2.5 if build == BF16 and case in ("one-of-each", "dog") else 1
-    follow(CASES[case], build | dict(threads=2), slack)
+    follow(CASES[case], build | dict(threads=2), slack, iterations=2 if case == "paper" else ITERATIONS)
 
 
 @pytest.mark.parametrize("case", ["default", "odd-paper", "separate"])

@@ -324,8 +324,10 @@ def test_a_resume_has_the_same_bits_when_the_sources_are_gone(fac, teacher):
     fac(*words, "--frames", 4000, "--out", "other", "demo_share=0.25")
     fac(*words, "--frames", 1, "--out", "parts")
     shutil.rmtree(fac.folder / "source")
-    fac.toy("asan")(*words, "--frames", 2000, "--resume", "parts")
-    fac.toy()("train", "--resume", "parts", "--frames", 4000, "--actors", 2)
+    shutil.copytree(fac.folder / "parts", fac.folder / "checked")
+    fac.toy("asan")(*words, "--frames", 2000, "--resume", "checked")  # another build, so other bits
+    fac.toy()(*words, "--frames", 2000, "--resume", "parts")
+    fac("train", "--resume", "parts", "--frames", 4000, "--actors", 2)
     assert fac.policy("parts") == fac.policy("whole") != fac.policy("other")
 
     again = ["train", "--resume", "parts", "--frames", 5000]

@@ -82,7 +82,7 @@ static bool check_name(const char *name, const char *what, int index, Error *err
 static bool check_array(const void *array, int count, int most, const char *what, Error *error) {
     if (count < 0 || count > most)
         return refuse(error, "it has %d %s, and the limit is %d", count, what, most);
-    return array || count == 0 || refuse(error, "it counts %d %s, but their array is nullptr", count, what);
+    return array || count == 0 || refuse(error, "it counts %d %s, but their array is NULL", count, what);
 }
 
 // Rounding must not take a command outside the range.
