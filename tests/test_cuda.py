@@ -176,9 +176,13 @@ def test_a_run_from_a_gpu_resumes_where_there_is_none(fac):
     assert "cannot use a GPU" in said and " on cpu (" in said
 
 
-@pytest.mark.parametrize(("settings", "used"), [([], "cuda"), (["threads=1"], "cpu"), (["isa=portable"], "cpu")])
+@pytest.mark.parametrize(
+    ("settings", "used"), [([], "cuda"), (["threads=1"], "cpu"), (["isa=portable"], "cpu")]
+)
 def test_auto_takes_the_gpu_unless_a_setting_is_the_cpus(fac, variant, settings, used):
-    said = fac.toy(variant)("bench", "update", "--seconds=0", "--json", "batch=32", *settings, env=WITH_GPU).out
+    said = fac.toy(variant)(
+        "bench", "update", "--seconds=0", "--json", "batch=32", *settings, env=WITH_GPU
+    ).out
     assert json.loads(said)["device"].startswith(f"{used} (")
 
 

@@ -61,13 +61,14 @@ void metrics_file_destroy(MetricsFile **file) {
 }
 
 // One write a line, so that a reader never sees half of one.
-bool metrics_file_append(MetricsFile *m, Bytes line, Error *error) {
+bool metrics_file_append(MetricsFile *file, Bytes line, Error *error) {
     json_t *json = json_loadb(line.data, line.size, 0, nullptr);
-    const bool ok = file_write(fileno(m->file), m->path, line, error) && events_add(m->events, json, error);
+    const bool ok =
+        file_write(fileno(file->file), file->path, line, error) && events_add(file->events, json, error);
     json_decref(json);
     return ok;
 }
 
-bool metrics_file_sync(MetricsFile *m, Error *error) {
-    return file_sync(fileno(m->file), m->path, error) && file_sync_name(m->path, error);
+bool metrics_file_sync(MetricsFile *file, Error *error) {
+    return file_sync(fileno(file->file), file->path, error) && file_sync_name(file->path, error);
 }
