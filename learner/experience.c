@@ -80,14 +80,8 @@ void experience_count_demos(Experience *e, Demos *demos) {
     value_range_cover(&e->range, episodes);
 }
 
-void experience_foresee(Experience *e, const Round *round) {
-    experience_recall(e, round);
-    e->ahead = true;
-}
-
 void experience_add(Experience *e, const Round *round) {
-    if (!e->ahead) experience_recall(e, round);
-    e->ahead = false;
+    experience_recall(e, round);
     for (int s = 0; s < round->streams; s++) normalise_by(e, round->segments[s]);
     value_range_add(&e->range, round);
     upload_scales(e);

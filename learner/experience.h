@@ -16,7 +16,6 @@ typedef struct {
     Normaliser normaliser;
     ValueRange range;
     int bins;
-    bool ahead;     // replay already has the round that is added next
     AgentData data; // what an agent reads
 
     float *moments, *device_moments; // the normaliser's mean, then its scale
@@ -26,8 +25,6 @@ typedef struct {
 Experience *experience_new(const Config *config, const Description *task, Compute *compute, Error *error);
 void experience_destroy(Experience **experience);
 void experience_add(Experience *experience, const Round *round);
-// Does replay's part of the next experience_add early. No iteration may start between the two.
-void experience_foresee(Experience *experience, const Round *round);
 
 // Puts demonstrations into a replay of their own. This comes before the agent is made.
 bool experience_hold_demos(Experience *experience, Demos *demos, const Description *task, Error *error);

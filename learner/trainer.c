@@ -30,22 +30,6 @@ struct Trainer {
     Error error;
 };
 
-// Nothing can wait for both a GPU and a round, so this looks at each in turn.
-static void send_next_round(Trainer *t) {
-    enum { POLL_MICROSECONDS = 50 };
-    while (training_busy(t->training)) {
-        pthread_mutex_lock(&t->lock);
-        const Round *next =
-            t->trained + 1 < t->submitted ? t->slots[(t->trained + 1) % QUEUE].round : nullptr;
-        pthread_mutex_unlock(&t->lock);
-        if (next) {
-            training_foresee(t->training, next);
-            return;
-        }
-        usleep(POLL_MICROSECONDS);
-    }
-}
-
 static void *train(void *context) {
     Trainer *t = context;
     pthread_mutex_lock(&t->lock);
@@ -57,10 +41,8 @@ static void *train(void *context) {
         Slot *slot = &t->slots[t->trained % QUEUE];
         t->busy = true;
         pthread_mutex_unlock(&t->lock);
-        bool ok =
-            training_begin(t->training, slot->round, system_seconds() - idle_since, &t->stop, &t->error);
-        if (ok) send_next_round(t);
-        ok = ok && training_end(t->training, &slot->version, &t->error);
+        bool ok = training_consume(t->training, slot->round, system_seconds() - idle_since, &t->stop,
+                                   &slot->version, &t->error);
         if (ok && atomic_exchange(&t->wants_state, false)) {
             slot->version.state = training_save(t->training, &t->error);
             ok = slot->version.state != nullptr;

@@ -15,7 +15,6 @@ struct Training {
     Agent *agent;
     int64_t version;
     double update_seconds, wait_seconds;
-    double began, waited; // of the round in progress
 
     AgentReport sums; // since the last line, each round's weighted by its iterations
     int64_t summed_iterations;
@@ -164,39 +163,26 @@ static bool take_report(Training *t, int64_t iterations, Error *error) {
     return true;
 }
 
-bool training_begin(Training *t, const Round *round, double waited, const atomic_bool *stop, Error *error) {
+bool training_consume(Training *t, const Round *round, double waited, const atomic_bool *stop,
+                      Version *version, Error *error) {
     experience_add(t->experience, round);
     episodes_add(t->episodes, round);
     const int64_t first = plan_iterations(t->plan, t->version);
     const int64_t end = plan_iterations(t->plan, ++t->version);
-    t->waited = first > 0 ? waited : 0;
-    t->wait_seconds += t->waited;
+    if (first == 0) waited = 0;
+    t->wait_seconds += waited;
 
-    t->began = system_seconds();
+    const double began = system_seconds();
     for (int64_t iteration = first; iteration < end; iteration++) {
         if (*stop) return fail(error, "stopped");
         if (!t->agent->update(t->agent, iteration, error)) return false;
     }
-    return true;
-}
-
-bool training_busy(const Training *t) {
-    return t->compute->busy && t->compute->busy(t->compute);
-}
-
-void training_foresee(Training *t, const Round *next) {
-    experience_foresee(t->experience, next);
-}
-
-bool training_end(Training *t, Version *version, Error *error) {
-    const int64_t iterations =
-        plan_iterations(t->plan, t->version) - plan_iterations(t->plan, t->version - 1);
-    if (iterations > 0 && !take_report(t, iterations, error)) return false;
-    const double took = iterations > 0 ? system_seconds() - t->began : 0;
+    if (end > first && !take_report(t, end - first, error)) return false;
+    const double took = end > first ? system_seconds() - began : 0;
     t->update_seconds += took;
 
     if (!training_version(t, version, error)) return false;
     version->update_seconds = took;
-    version->wait_seconds = t->waited;
+    version->wait_seconds = waited;
     return true;
 }

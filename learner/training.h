@@ -34,17 +34,12 @@ bool training_restore(Training *training, const Checkpoint *checkpoint, JournalO
 // and values. Either may be nullptr.
 bool training_prime(Training *training, State *donor, Demos *demos, Error *error);
 
-// The version after the rounds so far. Ask only for version 0: training_end gives the others.
+// The version after the rounds so far. Ask only for version 0: training_consume gives the others.
 bool training_version(Training *training, Version *version, Error *error);
 
-// Takes in the next round, and starts the iterations that it buys. `waited` is how many seconds the round was
+// Takes in the next round, and does the iterations that it buys. `waited` is how many seconds the round was
 // late. It fails at once if `stop` becomes true.
-bool training_begin(Training *training, const Round *round, double waited, const atomic_bool *stop,
-                    Error *error);
-// Whether a GPU is still at them. Meanwhile, the round after can be sent to it.
-bool training_busy(const Training *training);
-void training_foresee(Training *training, const Round *next);
-// Waits for them.
-bool training_end(Training *training, Version *version, Error *error);
+bool training_consume(Training *training, const Round *round, double waited, const atomic_bool *stop,
+                      Version *version, Error *error);
 
 void version_clear(Version *version);

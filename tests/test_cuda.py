@@ -176,14 +176,9 @@ def test_a_run_from_a_gpu_resumes_where_there_is_none(fac):
     assert "cannot use a GPU" in said and " on cpu (" in said
 
 
-@pytest.mark.parametrize(
-    ("settings", "used"), [([], "cuda"), (["threads=1"], "cpu"), (["isa=portable"], "cpu")]
-)
-def test_auto_takes_the_gpu_unless_a_setting_is_the_cpus(fac, variant, settings, used):
-    said = fac.toy(variant)(
-        "bench", "update", "--seconds=0", "--json", "batch=32", *settings, env=WITH_GPU
-    ).out
-    assert json.loads(said)["device"].startswith(f"{used} (")
+def test_auto_leaves_the_gpu_alone(fac, variant):
+    said = fac.toy(variant)("bench", "update", "--seconds=0", "--json", env=WITH_GPU).out
+    assert json.loads(said)["device"].startswith("cpu (")
 
 
 def test_too_little_memory_is_refused_with_the_need(fac, variant):

@@ -1,7 +1,6 @@
 #include "learner/agent/encoder_net.h"
 
 #include "common/memory.h"
-#include "common/numbers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -42,17 +41,14 @@ Tensor encoder_net_forward(Work *work, EncoderPass *pass, const EncoderNet *net,
     RUN(work, squash, action, raw, NO_TENSOR, 0);
 
     const Tensor position = net->position;
-    const int tokens = position.rows;
-    const bool deep = net->layer_count > 1; // then every token asks, and the products are large
-    Tensor x = arena_tensor(&work->arena, deep ? FORM_BOTH : FORM_EXACT, raw.members,
-                            (int)round_up(tokens, deep ? work->row_multiple : 1), position.cols);
-    if (x.rows > tokens) RUN(work, copy, tensor_rows(x, tokens, x.rows - tokens), NO_TENSOR);
+    Tensor x = arena_tensor(&work->arena, net->layer_count > 1 ? FORM_BOTH : FORM_EXACT, raw.members,
+                            position.rows, position.cols);
     RUN(work, transpose, tensor_rows(x, 0, hidden.cols), hidden, tensor_rows(position, 0, hidden.cols));
     RUN(work, transpose, tensor_rows(x, hidden.cols, raw.cols), action,
         tensor_rows(position, hidden.cols, raw.cols));
 
     for (int i = 0; i < net->layer_count; i++)
-        x = transformer_forward(work, &pass->layers[i], &net->layers[i], values, x, tokens,
+        x = transformer_forward(work, &pass->layers[i], &net->layers[i], values, x,
                                 i == net->layer_count - 1);
     return layer_forward(work, &pass->out, &net->out, values, tensor_join(x), FORM_EXACT);
 }

@@ -31,19 +31,10 @@ static float attention_scale(Tensor x) {
     return 1 / sqrtf((float)x.cols);
 }
 
-// [sequences, queries, rows]
+// [sequences, queries, tokens]
 static Tensor attention_tensor(Work *work, Form form, Tensor x, int queries) {
     const int padded = (int)round_up(x.rows, work->row_multiple);
     return tensor_cols(arena_tensor(&work->arena, form, x.members, queries, padded), 0, x.rows);
-}
-
-static Tensor of_tokens(const TransformerPass *pass, Tensor t) {
-    return tensor_cols(t, 0, pass->tokens);
-}
-
-static void clear_padding(Work *work, const TransformerPass *pass, Tensor t) {
-    if (t.cols > pass->tokens)
-        RUN(work, copy, tensor_cols(t, pass->tokens, t.cols - pass->tokens), NO_TENSOR);
 }
 
 static Tensor with_residual(Work *work, LayerPass *pass, const Layer *layer, Tensor values, Tensor x,
@@ -54,13 +45,12 @@ static Tensor with_residual(Work *work, LayerPass *pass, const Layer *layer, Ten
 }
 
 Tensor transformer_forward(Work *work, TransformerPass *pass, const Transformer *net, Tensor values, Tensor x,
-                           int tokens, bool first_only) {
+                           bool first_only) {
     const int queries = first_only ? 1 : x.rows;
     const Form operand = form_for(queries, FORM_OPERAND);
     const Form stream = form_for(queries, FORM_BOTH);
     const Tensor asking = tensor_join(tensor_rows(x, 0, queries));
     pass->x = x;
-    pass->tokens = tokens;
 
     // attention = softmax((asking Wq + bq) Wk' x' / sqrt(width))
     const Tensor query = layer_forward(work, &pass->query, &net->query, values, asking, operand);
@@ -69,8 +59,7 @@ Tensor transformer_forward(Work *work, TransformerPass *pass, const Transformer 
     const size_t mark = work->arena.used;
     const Tensor scores = attention_tensor(work, FORM_EXACT, x, queries);
     RUN(work, product, scores, tensor_split(key, x.members), x, TRANSPOSE_B);
-    clear_padding(work, pass, pass->attention);
-    RUN(work, softmax, of_tokens(pass, pass->attention), of_tokens(pass, scores), attention_scale(x));
+    RUN(work, softmax, pass->attention, scores, attention_scale(x));
     work_release(work, mark);
 
     // middle = LayerNorm(asking + ((attention x) Wv + bv) Wo + bo)
@@ -116,9 +105,7 @@ Tensor transformer_backward(Work *work, const TransformerPass *pass, Tensor grad
 
     const Tensor dscores = attention_tensor(work, operand, x, queries);
     const Tensor dkey = work_like(work, operand, dmixed);
-    clear_padding(work, pass, dscores);
-    RUN(work, softmax_backward, of_tokens(pass, dscores), of_tokens(pass, dattention),
-        of_tokens(pass, pass->attention), attention_scale(x));
+    RUN(work, softmax_backward, dscores, dattention, pass->attention, attention_scale(x));
     RUN(work, product, dkey, dscores, x, PRODUCT_PLAIN);
     RUN(work, product, dx, dscores, tensor_split(pass->key.dense.y, x.members), TRANSPOSE_A | ACCUMULATE);
     const Tensor dquery = back(work, &pass->key, gradients, tensor_join(dkey), NO_TENSOR, operand);

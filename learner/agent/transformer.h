@@ -14,15 +14,13 @@ typedef struct {
 typedef struct {
     LayerPass query, key, value, out, up, down;
     Tensor x, attention;
-    int tokens;
 } TransformerPass;
 
 Transformer transformer_add(Parameters *parameters, int index, int width);
 
-// x [sequences, rows, width] gives the same shape or, with `first_only`, [sequences, 1, width]. Rows beyond
-// the `tokens` are padding: they must be finite, and get no attention.
+// x [sequences, tokens, width] gives the same shape or, with `first_only`, [sequences, 1, width].
 Tensor transformer_forward(Work *work, TransformerPass *pass, const Transformer *net, Tensor values, Tensor x,
-                           int tokens, bool first_only);
+                           bool first_only);
 
 // Returns the gradient for x, in fp32.
 Tensor transformer_backward(Work *work, const TransformerPass *pass, Tensor gradients, Tensor dy);

@@ -1,23 +1,15 @@
 #include "learner/compute/compute.h"
 
-#include "common/log.h"
 #include "common/memory.h"
 #include "learner/compute/bf16.h"
 #include "learner/compute/cpu/cpu.h"
 #include "learner/compute/cuda/cuda.h"
-#include "learner/compute/cuda/gpu.h"
 
 #include <stdlib.h>
 
+// The GPU has to be asked for, until its code has passed all its tests on a real one.
 Compute *compute_new(Config *config, Error *error) {
     if (config->device == DEVICE_CUDA) return cuda_new(config, error);
-    if (config->device == DEVICE_AUTO && config->isa == ISA_AUTO && config->threads == 0 &&
-        gpu_has_driver()) {
-        Compute *compute = cuda_new(config, error);
-        if (compute) return compute;
-        log_line("%s", error->message);
-        *error = (Error){0};
-    }
     config->device = DEVICE_CPU;
     return cpu_new(config, error);
 }

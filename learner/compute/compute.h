@@ -23,8 +23,6 @@ struct Compute {
     void (*download)(Compute *compute, void *host, const void *device, size_t bytes);
     // Runs `body` on every lane. Runs and transfers take effect in their order, but perhaps after returning.
     bool (*run)(Compute *compute, LaneBody *body, void *context, int64_t iteration, Error *error);
-    // Whether some have yet to. nullptr if they never outlast their calls.
-    bool (*busy)(Compute *compute);
     // Waits for them all. Until it has succeeded, nothing that was downloaded can be trusted.
     bool (*finish)(Compute *compute, Error *error);
     void (*destroy)(Compute *compute);

@@ -136,13 +136,6 @@ ANYWHERE float soft_value_row(const SoftValue *v, float temperature, Opinions q,
     return value;
 }
 
-// For GELU. The normal distribution's tail beyond |x| is its density * series(t) * t to within 1e-7, where
-// t = 1 / (1 + scale * |x|): Abramowitz and Stegun, 26.2.17. Macros, since t may be a vector.
-#define NORMAL_PEAK ((float)(M_2_SQRTPI * M_SQRT1_2 / 2))
-#define NORMAL_TAIL_SCALE 0.2316419F
-#define NORMAL_TAIL_SERIES(t)                                                                                \
-    ((((1.330274429F * (t) - 1.821255978F) * (t) + 1.781477937F) * (t) - 0.356563782F) * (t) + 0.319381530F)
-
 // A step is rate * mean / (sqrt(square) * correction + 1e-8).
 typedef struct {
     float rate, correction;

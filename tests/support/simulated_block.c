@@ -121,10 +121,9 @@ float warp_exchange(float x, int mask) {
     return offered[block.current ^ mask];
 }
 
-void copy_chunk(Chunk *to, const Chunk *from, int bytes) {
+void copy_chunk(Chunk *to, const Chunk *from) {
     if (((uintptr_t)to | (uintptr_t)from) % sizeof(Chunk) != 0) abort();
-    *to = (Chunk){{0}};
-    memcpy(to, from, (size_t)bytes);
+    *to = *from;
 }
 
 void copies_wait(void) {}

@@ -21,7 +21,6 @@ typedef struct {
     size_t stage_count;
     Clock *clock;
     uint64_t order;
-    int busy_answers;
 } Simulated;
 
 static bool works(Gpu *gpu) {
@@ -126,7 +125,6 @@ static void launch(Gpu *gpu) {
     Simulated *s = (Simulated *)gpu;
     if (!works(gpu)) return;
     allow(s->memory, s->used, true);
-    s->busy_answers = 20;
     s->clock->iteration++;
     s->clock->launches++;
     for (const Stage *stage = s->stages; stage < s->stages + s->stage_count; stage++)
@@ -135,11 +133,6 @@ static void launch(Gpu *gpu) {
         else
             run_kernels(s, stage);
     allow(s->memory, s->used, false);
-}
-
-// It pretends, for a while after each launch.
-static bool busy(Gpu *gpu) {
-    return ((Simulated *)gpu)->busy_answers-- > 0;
 }
 
 static bool wait_for_all(Gpu *gpu, Error *error) {
@@ -156,18 +149,13 @@ static double number_from(const char *variable, double otherwise) {
     return text ? strtod(text, nullptr) : otherwise;
 }
 
-bool gpu_has_driver(void) {
-    return true;
-}
-
 Gpu *gpu_open(Error *error) {
     Simulated *s = memory_new(1, sizeof *s);
-    *s =
-        (Simulated){.gpu = {"simulated", (int)number_from("SIMULATED_GPU_PROCESSORS", 132), allocate, release,
-                            free_bytes, upload, download, capture, launch, busy, wait_for_all, close_gpu},
-                    .size = (size_t)number_from("SIMULATED_GPU_BYTES", 8e9),
-                    .calls_left = number_from("SIMULATED_GPU_FAILS_AT", INFINITY),
-                    .order = (uint64_t)number_from("SIMULATED_GPU_ORDER", 0) << 32};
+    *s = (Simulated){.gpu = {"simulated", (int)number_from("SIMULATED_GPU_PROCESSORS", 132), allocate,
+                             release, free_bytes, upload, download, capture, launch, wait_for_all, close_gpu},
+                     .size = (size_t)number_from("SIMULATED_GPU_BYTES", 8e9),
+                     .calls_left = number_from("SIMULATED_GPU_FAILS_AT", INFINITY),
+                     .order = (uint64_t)number_from("SIMULATED_GPU_ORDER", 0) << 32};
     s->memory = mmap(nullptr, s->size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (s->memory != MAP_FAILED) return &s->gpu;
     error_set(error, STATUS_FAILED, "cannot map the simulated GPU's memory");

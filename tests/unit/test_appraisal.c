@@ -32,8 +32,7 @@ TEST(an_appraisal_depends_on_the_policy_and_not_on_its_normaliser) {
     const atomic_bool stop = false;
     for (int round = 0; round < 8; round++) {
         version_clear(&version);
-        assert_true(training_begin(training, rig_round(rig, nullptr), 0, &stop, &error));
-        assert_true(training_end(training, &version, &error));
+        assert_true(training_consume(training, rig_round(rig, nullptr), 0, &stop, &version, &error));
     }
     Agent *agent = training_agent(training);
     Appraisal before = {0};

@@ -95,11 +95,6 @@ static bool run(Compute *compute, LaneBody *body, void *context, int64_t iterati
     return cuda->shortage.status == STATUS_OK || compute->finish(compute, error);
 }
 
-static bool busy(Compute *compute) {
-    Gpu *gpu = ((Cuda *)compute)->gpu;
-    return gpu->busy(gpu);
-}
-
 static bool finish(Compute *compute, Error *error) {
     Cuda *cuda = (Cuda *)compute;
     if (cuda->shortage.status == STATUS_OK) return cuda->gpu->wait(cuda->gpu, error);
@@ -137,7 +132,6 @@ Compute *cuda_new(Config *config, Error *error) {
                                .upload = upload,
                                .download = download,
                                .run = run,
-                               .busy = busy,
                                .finish = finish,
                                .destroy = destroy},
                    .gpu = gpu,

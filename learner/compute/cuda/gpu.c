@@ -5,14 +5,10 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-bool gpu_has_driver(void) {
-    return dlopen("libcuda.so.1", RTLD_LAZY) != nullptr;
-}
-
 Gpu *gpu_open(Error *error) {
     char path[PATH_MAX];
     const bool ok =
-        (gpu_has_driver() || refuse(error, "there is no NVIDIA driver (libcuda.so.1)")) &&
+        (dlopen("libcuda.so.1", RTLD_LAZY) || refuse(error, "there is no NVIDIA driver (libcuda.so.1)")) &&
         system_installed(path, "lib/fac/cuda.so", error) &&
         (access(path, F_OK) == 0 ||
          refuse(error, "this fac was built without CUDA; run make with nvcc 12.4 or later on the PATH"));

@@ -19,13 +19,9 @@ struct Gpu {
     // A tick of the clock, and then the stages, one after another. A Gpu holds one graph, the latest.
     void (*capture)(Gpu *gpu, const Stage *stages, size_t count, Clock *clock, int precision);
     void (*launch)(Gpu *gpu);
-    bool (*busy)(Gpu *gpu);
     bool (*wait)(Gpu *gpu, Error *error);
     void (*close)(Gpu *gpu);
 };
-
-// Whether it is worth trying gpu_open.
-bool gpu_has_driver(void);
 
 // The first one that CUDA shows.
 Gpu *gpu_open(Error *error);

@@ -78,7 +78,6 @@ Tensor tape_scratch(Tape *tape, bool half, int members, int rows, int cols) {
 }
 
 void tape_add(Tape *tape, Task task, const Use *uses, int count) {
-    task.tiling.regular = task_is_regular(&task, uses, count);
     Stage *stage = &tape->stages[tape->stage_count - 1];
     if (tape->refused || tile_count(&task.tiling) == 0) return;
     tape->footprints[stage->count] = footprint_of(&task, uses, count);

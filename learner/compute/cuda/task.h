@@ -14,7 +14,7 @@ enum {
 };
 
 typedef enum {
-#define TASK(name, shared, twice) TASK_##name,
+#define TASK(name, shared) TASK_##name,
 #include "learner/compute/cuda/tasks.def"
 #undef TASK
     TASK_KINDS
@@ -27,7 +27,6 @@ typedef struct {
     int tile_rows, tile_cols;
     int row_tiles, col_tiles; // of a group
     int team_shift;
-    bool regular; // all octets are whole and aligned, offsets fit an int, and a norm's row is in one tile
 } Tiling;
 
 typedef struct {
@@ -35,7 +34,6 @@ typedef struct {
     int band;      // its place among the member's rows of tiles
     int row, rows; // `row` counts from the member's first
     int col;
-    bool regular;
 } Tile;
 
 ANYWHERE int tile_count(const Tiling *t) {
@@ -52,8 +50,7 @@ ANYWHERE Tile tile_at(const Tiling *t, int index) {
                   band,
                   group * t->rows + row,
                   t->rows - row < t->tile_rows ? t->rows - row : t->tile_rows,
-                  index % t->col_tiles * t->tile_cols,
-                  t->regular};
+                  index % t->col_tiles * t->tile_cols};
 }
 
 // to = scale * the sum of `count` tensors: `from`, and then one every `stride` elements.

@@ -61,22 +61,3 @@ bool task_is_small(const Task *task) {
                           divide_up(min_of(t->cols, t->tile_cols), PRODUCT_SIDE);
     return steps <= MOST_SMALL_STEPS && steps * tile_count(t) <= MOST_SMALL_TILES;
 }
-
-static bool in_aligned_octets(Tensor t) {
-    enum { CHUNK = 16 };
-    return ((uintptr_t)t.data | (uintptr_t)t.half) % CHUNK == 0 &&
-           (t.rows == 1 || t.row_stride % OCTET == 0) && (t.members == 1 || t.member_stride % OCTET == 0) &&
-           tensor_offset(t, t.members - 1, t.rows - 1) + t.cols <= INT32_MAX;
-}
-
-// Tensors that are narrower than the task are read number by number.
-bool task_is_regular(const Task *task, const Use *uses, int count) {
-    const bool normed = (task->kind == TASK_finish && task->finish.dense.norm != NORM_NONE) ||
-                        (task->kind == TASK_unfinish && task->unfinish.dense.norm != NORM_NONE);
-    bool regular = task->tiling.cols % OCTET == 0 && !(normed && task->tiling.col_tiles > 1);
-    for (int i = 0; regular && i < count; i++) {
-        const Tensor t = uses[i].tensor;
-        regular = !tensor_present(t) || t.cols < task->tiling.cols || in_aligned_octets(t);
-    }
-    return regular;
-}

@@ -1,7 +1,7 @@
 // The sizes of tiles. They follow from shapes alone, and so do the orders of all sums.
 #pragma once
 
-#include "learner/compute/cuda/stage.h"
+#include "learner/compute/cuda/task.h"
 
 enum { WIDEST_TILE = THREADS * OCTET };
 
@@ -19,6 +19,3 @@ Tiling tiling_for_product(const Product *product);
 
 // Whether it suits a timetable. If not, it repays a kernel of its own, or the library's.
 bool task_is_small(const Task *task);
-
-// For Tiling.regular.
-bool task_is_regular(const Task *task, const Use *uses, int count);

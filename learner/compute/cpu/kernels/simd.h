@@ -3,8 +3,6 @@
 // the rest.
 #pragma once
 
-#include "learner/compute/formulas.h"
-
 #include <immintrin.h>
 #include <math.h>
 #include <stdint.h>
@@ -194,11 +192,13 @@ INLINE Vec vec_tanh(Vec x) {
     return vec_signed((1 - e) / (1 + e), x);
 }
 
-// x Phi(x) and its slope.
+// x Phi(x) and its slope. Phi's tail is formula 26.2.17 of Abramowitz and Stegun, within 1e-7.
 INLINE Vec vec_gelu(Vec x, Vec *slope) {
-    const Vec density = vec_exp(-0.5F * x * x) * NORMAL_PEAK;
-    const Vec t = 1 / (1 + NORMAL_TAIL_SCALE * vec_abs(x));
-    const Vec tail = density * NORMAL_TAIL_SERIES(t) * t;
+    const Vec density = vec_exp(-0.5F * x * x) * (float)(M_2_SQRTPI * M_SQRT1_2 / 2);
+    const Vec t = 1 / (1 + 0.2316419F * vec_abs(x));
+    const Vec series =
+        (((1.330274429F * t - 1.821255978F) * t + 1.781477937F) * t - 0.356563782F) * t + 0.319381530F;
+    const Vec tail = density * series * t;
     const Vec phi = choose(x < 0, tail, 1 - tail);
     *slope = phi + x * density;
     return x * phi;

@@ -11,12 +11,11 @@ DEVICE void tile_adam(const Task *task, Tile tile) {
     const Adam *adam = &task->adam.step;
     const AdamRates rates = *task->adam.rates;
     const Spot at = spot_of(task, tile, team_of(task), 0);
-    const Fetched old[] = {fetch_exact(adam->gradient, at), fetch_exact(adam->mean, at),
-                           fetch_exact(adam->square, at), fetch_exact(adam->value, at),
-                           fetch_exact(adam->target, at)};
+    const Fetched old[] = {fetch(adam->gradient, at), fetch(adam->mean, at), fetch(adam->square, at),
+                           fetch(adam->value, at), fetch(adam->target, at)};
     Octet g = {{0}};
-    ROLLED for (int copy = 1; copy < adam->gradient.rows; copy++) g =
-        plus(g, load(adam->gradient, in_row(at, copy)));
+    for (int copy = 1; copy < adam->gradient.rows; copy++)
+        g = plus(g, load(adam->gradient, in_row(at, copy)));
     g = plus(g, unpack(old[0]));
     Octet mean = unpack(old[1]);
     Octet square = unpack(old[2]);

@@ -7,8 +7,7 @@
 
 // The thread's place in each of the row's other tiles in turn.
 #define EACH_OTHER(other, task, tile, at)                                                                    \
-    for (Spot other = further(at, -(tile).col);                                                              \
-         !(tile).regular && (task)->tiling.col_tiles > 1 && (other).left > 0;                                \
+    for (Spot other = further(at, -(tile).col); (task)->tiling.col_tiles > 1 && (other).left > 0;            \
          (other) = further(other, (task)->tiling.tile_cols))                                                 \
         if ((other).col != (at).col)
 
@@ -23,10 +22,11 @@ DEVICE Spot row_spot(const Task *task, Tile tile, Team team, int pass) {
 DEVICE Octet affine(const Task *task, Tile tile, Spot at) {
     const Finish *f = &task->finish;
     const bool repeated = f->product.rows < f->dense.y.rows;
-    const Fetched bias = fetch_exact(f->dense.bias, in_row(at, tile.group));
+    const Fetched bias = fetch(f->dense.bias, in_row(at, tile.group));
     const Fetched product =
         fetch(f->product, in_row(at, at.row - (repeated ? tile.group * f->product.rows : 0)));
-    const Fetched residual = fetch_exact(f->dense.residual, at);
+    if (!tensor_present(f->dense.residual)) return plus(unpack(product), unpack(bias));
+    const Fetched residual = fetch(f->dense.residual, at);
     return plus(plus(unpack(product), unpack(bias)), unpack(residual));
 }
 
@@ -58,8 +58,8 @@ DEVICE void tile_finish(const Task *task, Tile tile) {
     const Team team = team_of(task);
     EACH_PASS(pass, team, tile) {
         const Spot at = row_spot(task, tile, team, pass);
-        const Fetched gain = fetch_exact(d->gain, in_row(at, 0));
-        const Fetched shift = fetch_exact(d->shift, in_row(at, 0));
+        const Fetched gain = fetch(d->gain, in_row(at, 0));
+        const Fetched shift = fetch(d->shift, in_row(at, 0));
         Octet z = affine(task, tile, at);
         if (d->norm != NORM_NONE) z = normalise(task, tile, team, at, z);
         Octet saved = z;
@@ -67,11 +67,8 @@ DEVICE void tile_finish(const Task *task, Tile tile) {
         if (d->activation == ACTIVATION_RELU) EACH_COLUMN(i) z.v[i] = z.v[i] < 0 ? 0 : z.v[i];
         if (d->activation == ACTIVATION_GELU) EACH_COLUMN(i) {
                 const float x = z.v[i];
-                const float density = fast_exp(-0.5F * x * x) * NORMAL_PEAK;
-                const float t = fast_divide(1, 1 + NORMAL_TAIL_SCALE * fabsf(x));
-                const float tail = density * NORMAL_TAIL_SERIES(t) * t;
-                const float phi = x < 0 ? tail : 1 - tail;
-                saved.v[i] = phi + x * density;
+                const float phi = 0.5F + 0.5F * erff(x * (float)M_SQRT1_2);
+                saved.v[i] = phi + x * fast_exp(-0.5F * x * x) * (float)(M_2_SQRTPI * M_SQRT1_2 / 2);
                 z.v[i] = x * phi;
             }
         store(d->y, at, z);
@@ -91,7 +88,7 @@ DEVICE Back back_at(const Unfinish *u, Spot at) {
     const Fetched dy = fetch(u->dy, at);
     const Fetched y = fetch(d->y, at);
     const Fetched saved = fetch(d->saved, at);
-    const Fetched gain = fetch_exact(d->gain, in_row(at, 0));
+    const Fetched gain = fetch(d->gain, in_row(at, 0));
     Back b = {unpack(saved), unpack(dy), {{0}}};
     if (d->activation == ACTIVATION_RELU) {
         const Octet output = unpack(y);

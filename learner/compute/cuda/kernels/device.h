@@ -26,8 +26,8 @@ void *shared_memory(void);
 void block_sync(void);
 // The x of the thread whose index is this one's ^ mask. The whole warp must ask.
 float warp_exchange(float x, int mask);
-// Copies the first `bytes` to shared memory, and zeros after them. They are there after the next copies_wait.
-void copy_chunk(Chunk *to, const Chunk *from, int bytes);
+// Copies to shared memory. The bytes are there after the next copies_wait.
+void copy_chunk(Chunk *to, const Chunk *from);
 void copies_wait(void);
 // sum += a * b, by the whole warp. With g = lane / 4 and t = lane % 4, sum[i] is the element in row
 // g + 8 * (i / 2 % 2) and column 2 * t + i % 2 + 8 * (i / 4).
@@ -35,14 +35,6 @@ void warp_multiply(float sum[8], Square a, Square b);
 
 // Tells the compiler that it is not in shared memory.
 #define IN_DEVICE_MEMORY(pointer) (void)(pointer)
-
-// Stands before a loop that is not to be unrolled. Most code runs once, so fetching it is much of its time.
-#define ROLLED
-
-// From the device's memory, or zeros.
-DEVICE Chunk chunk_if(bool wanted, const Chunk *from) {
-    return wanted ? *from : (Chunk){{0}};
-}
 
 DEVICE float fast_exp(float x) {
     return expf(x);

@@ -9,25 +9,16 @@
 #include "learner/compute/cuda/kernels/value.h"
 
 typedef union {
-#define TASK(name, shared, twice) char name##_memory[(shared) + 1];
+#define TASK(name, shared) char name##_memory[(shared) + 1];
 #include "learner/compute/cuda/tasks.def"
 #undef TASK
 } AnySharedMemory;
 
-// Given a constant, it lets the compiler drop the other case.
-DEVICE Tile known_to_be(Tile tile, bool regular) {
-    tile.regular = regular;
-    return tile;
-}
-
 DEVICE void do_tile(const Task *task, Tile tile) {
     switch (task->kind) {
-#define TASK(name, shared, twice)                                                                            \
+#define TASK(name, shared)                                                                                   \
     case TASK_##name:                                                                                        \
-        if ((twice) && tile.regular)                                                                         \
-            tile_##name(task, known_to_be(tile, true));                                                      \
-        else                                                                                                 \
-            tile_##name(task, known_to_be(tile, false));                                                     \
+        tile_##name(task, tile);                                                                             \
         break;
 #include "learner/compute/cuda/tasks.def"
 #undef TASK

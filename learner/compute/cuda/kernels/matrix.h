@@ -8,7 +8,7 @@ enum { TRANSPOSE_BYTES = sizeof(float) * TRANSPOSE_SIDE * (TRANSPOSE_SIDE + 1) }
 // The sum of a fold's terms `first`, first + step and so on.
 DEVICE Octet fold_terms(const Fold *fold, Spot at, int first, int step) {
     Octet sum = {{0}};
-    ROLLED for (int k = first; k < fold->count; k += 2 * step) {
+    for (int k = first; k < fold->count; k += 2 * step) {
         const Fetched one = fetch(tensor_shift(fold->from, k * fold->stride), at);
         if (k + step < fold->count)
             sum = plus(sum, load(tensor_shift(fold->from, (k + step) * fold->stride), at));
@@ -34,8 +34,8 @@ DEVICE void tile_reduce(const Task *task, Tile tile) {
     if (row >= fold->to.rows) return;
     const Team team = team_of(task);
     const int col = tile.col + OCTET * team.lane;
-    column_offer(0, fold_terms(fold, (Spot){tile.member, row, col, fold->to.cols - col, false}, team.index,
-                               team.count));
+    column_offer(
+        0, fold_terms(fold, (Spot){tile.member, row, col, fold->to.cols - col}, team.index, team.count));
     block_sync();
 
     const int c = thread_index();

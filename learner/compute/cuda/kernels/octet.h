@@ -13,7 +13,6 @@ typedef struct {
 // Only the first `left` columns exist. The others are read as 0, and are not written.
 typedef struct {
     int member, row, col, left;
-    bool regular; // as its tile is
 } Spot;
 
 DEVICE Spot in_row(Spot at, int row) {
@@ -31,20 +30,7 @@ typedef struct {
     bool half;
 } Fetched;
 
-DEVICE int regular_offset(Tensor t, Spot at) {
-    return (t.members > 1 ? at.member : 0) * (int)t.member_stride + at.row * (int)t.row_stride + at.col;
-}
-
-// It has no branch, so the compiler can weave several together.
-DEVICE Fetched fetch_regular(Tensor t, Spot at) {
-    const int offset = regular_offset(t, at);
-    const void *from = t.data ? (const void *)(t.data + offset) : t.half + offset;
-    return (Fetched){chunk_if(at.left > 0 && (t.data || t.half), (const Chunk *)from),
-                     chunk_if(at.left > 0 && t.data, (const Chunk *)from + 1), !t.data};
-}
-
 DEVICE Fetched fetch(Tensor t, Spot at) {
-    if (at.regular) return fetch_regular(t, at);
     Fetched f = {{{0}}, {{0}}, !t.data};
     if (at.left <= 0 || !(t.data || t.half)) return f;
     const ptrdiff_t offset = tensor_offset(t, at.member, at.row) + at.col;
@@ -68,14 +54,6 @@ DEVICE Fetched fetch(Tensor t, Spot at) {
         f.low = *(const Chunk *)from;
     else
         EACH_COLUMN(i) f.low.word[i / 2] |= (uint32_t)(i < at.left ? from[i] : 0) << 16 * (i % 2);
-    return f;
-}
-
-// Of a tensor that is absent or has an fp32 form, which leaves nothing to unpack.
-DEVICE Fetched fetch_exact(Tensor t, Spot at) {
-    t.half = nullptr;
-    Fetched f = fetch(t, at);
-    f.half = false;
     return f;
 }
 
@@ -114,21 +92,21 @@ DEVICE void store_chunks(float *to, Octet x) {
 
 // An absent tensor takes nothing.
 DEVICE void store(Tensor t, Spot at, Octet x) {
-    const ptrdiff_t offset =
-        at.regular ? regular_offset(t, at) : tensor_offset(t, at.member, at.row) + at.col;
-    if (t.data && at.left > 0) {
+    if (at.left <= 0 || !tensor_present(t)) return;
+    const ptrdiff_t offset = tensor_offset(t, at.member, at.row) + at.col;
+    if (t.data) {
         float *to = t.data + offset;
         IN_DEVICE_MEMORY(to);
-        if (at.regular || whole_chunks(to, at.left))
+        if (whole_chunks(to, at.left))
             store_chunks(to, x);
         else
             EACH_COLUMN(i) if (i < at.left) to[i] = x.v[i];
     }
-    if (t.half && at.left > 0) {
+    if (t.half) {
         uint16_t *to = t.half + offset;
         IN_DEVICE_MEMORY(to);
         const Chunk c = as_bf16(x);
-        if (at.regular || whole_chunks(to, at.left))
+        if (whole_chunks(to, at.left))
             *(Chunk *)to = c;
         else
             EACH_COLUMN(i) if (i < at.left) to[i] = (uint16_t)(c.word[i / 2] >> 16 * (i % 2));

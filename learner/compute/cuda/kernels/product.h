@@ -20,75 +20,29 @@ DEVICE Part stored_as(Part p, bool transposed) {
     return transposed ? (Part){p.col, p.cols, p.row, p.rows} : p;
 }
 
-// A thread's share in bringing a part to shared memory: as bf16, with zeros up to whole squares.
-typedef struct {
-    Tensor from; // in one form
-    Spot at;
-    int rows; // of the part, from at.row on
-    int step; // from one of the thread's rows to the next
-    int padded_rows;
-    uint16_t *to;
-    int stride;
-} Share;
-
-DEVICE Share share_of(uint16_t *to, int stride, Tensor t, int member, Part p) {
-    const Team team = team_of_size(1 + (p.cols > 16) + (p.cols > 32) + (p.cols > 64));
+// Brings a part to shared memory as bf16, with zeros up to whole squares.
+DEVICE void stage(uint16_t *to, int stride, Tensor t, int member, Part p) {
+    const int shift = 1 + (p.cols > 16) + (p.cols > 32) + (p.cols > 64);
+    const Team team = team_of_size(shift);
     const int col = OCTET * team.lane;
-    if (t.half) t.data = nullptr;
-    return (Share){t,
-                   {member, p.row + team.index, p.col + col, p.cols - col, false},
-                   p.rows - team.index,
-                   team.count,
-                   ((p.rows + 15) & ~15) - team.index,
-                   to + (team.index * stride + col),
-                   stride};
-}
-
-DEVICE Fetched fetch_row(const Share *s, int row) {
-    Spot at = in_row(s->at, s->at.row + row);
-    if (row >= s->rows) at.left = 0;
-    return fetch(s->from, at);
-}
-
-DEVICE void put_row(const Share *s, int row, Fetched f) {
-    if (row < s->padded_rows)
-        *(Chunk *)(s->to + (ptrdiff_t)(row * s->stride)) = f.half ? f.low : as_bf16(unpack(f));
-}
-
-// Whether copy_rows can do the work.
-DEVICE bool in_chunks(Tensor t) {
-    return t.half &&
-           ((uintptr_t)t.half / sizeof *t.half | (uintptr_t)(t.row_stride | t.member_stride)) % OCTET == 0;
-}
-
-DEVICE void copy_rows(const Share *s) {
-    const uint16_t *from = s->from.half + tensor_offset(s->from, s->at.member, s->at.row) + s->at.col;
-    const int bytes = s->at.left > 0 ? least(s->at.left, OCTET) * (int)sizeof *from : 0;
-    uint16_t *to = s->to;
-    ROLLED for (int row = 0; row < s->padded_rows; row += s->step) {
-        copy_chunk((Chunk *)to, (const Chunk *)from, row < s->rows ? bytes : 0);
-        from += s->step * s->from.row_stride;
-        to += (ptrdiff_t)(s->step * s->stride);
+    const int rows = (p.rows + 15) & ~15;
+    Spot at = {member, p.row + team.index, p.col + col, p.cols - col};
+    to += team.index * stride + col;
+    int r = team.index;
+    if (t.half) {
+        t.data = nullptr;
+        const uint16_t *from = t.half + tensor_offset(t, member, at.row) + at.col;
+        if (whole_chunks(from, at.left) && t.row_stride % OCTET == 0)
+            for (; r < p.rows;
+                 r += team.count, from += team.count * t.row_stride, to += (ptrdiff_t)team.count * stride)
+                copy_chunk((Chunk *)to, (const Chunk *)from);
     }
-}
-
-// All that can be is on its way before any is waited for. A thread has one row of a at most.
-DEVICE void stage(const Share *a, const Share *b) {
-    const bool copy_a = in_chunks(a->from);
-    const bool copy_b = in_chunks(b->from);
-    Fetched of_a = {{{0}}, {{0}}, true};
-    if (copy_b) copy_rows(b);
-    if (copy_a) copy_rows(a);
-    if (!copy_a) of_a = fetch_row(a, 0);
-    ROLLED for (int row = 0; !copy_b && row < b->padded_rows; row += 2 * b->step) {
-        const Fetched first = fetch_row(b, row);
-        const Fetched second = fetch_row(b, row + b->step);
-        put_row(b, row, first);
-        put_row(b, row + b->step, second);
+    for (; r < rows; r += team.count, to += (ptrdiff_t)team.count * stride) {
+        at.row = p.row + r;
+        if (r >= p.rows) at.left = 0;
+        const Fetched f = fetch(t, at);
+        *(Chunk *)to = f.half ? f.low : as_bf16(unpack(f));
     }
-    if (!copy_a) put_row(a, 0, of_a);
-    copies_wait();
-    block_sync();
 }
 
 // Where warp_multiply's sum[i] belongs, within the part.
@@ -100,117 +54,90 @@ DEVICE int sum_col(int i) {
     return thread_index() / WARP * 16 + thread_index() % 4 * 2 + i % 2 + 8 * (i / 4);
 }
 
-DEVICE bool within(Part out, int i) {
-    return sum_row(i) < out.rows && sum_col(i) < out.cols;
-}
-
-// From the place of sum[0].
-DEVICE int sum_offset(int i, int stride) {
-    return i / 2 % 2 * 8 * stride + i % 2 + 8 * (i / 4);
-}
-
-// What the product is added to. A bias has the same row for all.
+// What the product is added to.
 DEVICE Octet first_sums(const Product *p, int member, Part out) {
     Octet sum = {{0}};
-    const bool onto = p->flags & ACCUMULATE;
-    if (!onto && !tensor_present(p->bias)) return sum;
-    const float *first = tensor_at(*(onto ? &p->out : &p->bias), member, onto ? out.row + sum_row(0) : 0) +
-                         out.col + sum_col(0);
-    IN_DEVICE_MEMORY(first);
-    EACH_COLUMN(i) if (within(out, i)) sum.v[i] = first[sum_offset(i, onto ? (int)p->out.row_stride : 0)];
+    if (p->flags & ACCUMULATE) {
+        const float *old = tensor_at(p->out, member, out.row) + out.col;
+        IN_DEVICE_MEMORY(old);
+        EACH_COLUMN(i)
+        if (sum_row(i) < out.rows && sum_col(i) < out.cols)
+            sum.v[i] = old[sum_row(i) * p->out.row_stride + sum_col(i)];
+    } else if (tensor_present(p->bias)) {
+        const float *bias = tensor_at(p->bias, member, 0) + out.col;
+        IN_DEVICE_MEMORY(bias);
+        EACH_COLUMN(i) if (sum_col(i) < out.cols) sum.v[i] = bias[sum_col(i)];
+    }
     return sum;
 }
 
-DEVICE void store_sums(const Product *p, int member, Part out, Octet sum) {
+// Two neighbours, or only the first. `paired` says that they are aligned for one store.
+DEVICE void store_pair(Tensor t, ptrdiff_t at, float first, float second, bool both, bool paired) {
     typedef struct {
         float v[2];
     } __attribute__((aligned(8), may_alias)) Pair;
+    if (t.data) {
+        float *to = t.data + at;
+        IN_DEVICE_MEMORY(to);
+        if (paired) *(Pair *)to = (Pair){{first, second}};
+        if (!paired) to[0] = first;
+        if (!paired && both) to[1] = second;
+    }
+    if (t.half) {
+        uint16_t *to = t.half + at;
+        IN_DEVICE_MEMORY(to);
+        const uint32_t pair = pack_bf16(first, second);
+        if (paired) *(uint32_t *)to = pair;
+        if (!paired) to[0] = (uint16_t)pair;
+        if (!paired && both) to[1] = (uint16_t)(pair >> 16);
+    }
+}
+
+DEVICE void store_sums(const Product *p, int member, Part out, Octet sum) {
     if (p->relu) EACH_COLUMN(i) sum.v[i] = sum.v[i] < 0 ? 0 : sum.v[i];
-    const ptrdiff_t offset = tensor_offset(p->out, member, out.row + sum_row(0)) + out.col + sum_col(0);
-    const int stride = (int)p->out.row_stride;
-    const bool even = (stride | out.cols) % 2 == 0;
-    if (p->out.data) {
-        float *to = p->out.data + offset;
-        IN_DEVICE_MEMORY(to);
-        if (even && (uintptr_t)to % sizeof(Pair) == 0) {
-            for (int i = 0; i < OCTET; i += 2)
-                if (within(out, i)) *(Pair *)(to + sum_offset(i, stride)) = (Pair){{sum.v[i], sum.v[i + 1]}};
-        } else {
-            EACH_COLUMN(i) if (within(out, i)) to[sum_offset(i, stride)] = sum.v[i];
-        }
-    }
-    if (p->out.half) {
-        uint16_t *to = p->out.half + offset;
-        IN_DEVICE_MEMORY(to);
-        const Chunk c = as_bf16(sum);
-        if (even && (uintptr_t)to % sizeof c.word[0] == 0) {
-            for (int i = 0; i < OCTET; i += 2)
-                if (within(out, i)) *(uint32_t *)(to + sum_offset(i, stride)) = c.word[i / 2];
-        } else {
-            EACH_COLUMN(i)
-            if (within(out, i)) to[sum_offset(i, stride)] = (uint16_t)(c.word[i / 2] >> 16 * (i % 2));
-        }
-    }
+    const Tensor t = tensor_shift(p->out, tensor_offset(p->out, member, out.row) + out.col);
+    const bool paired =
+        (t.row_stride | out.cols) % 2 == 0 && (uintptr_t)t.data % 8 == 0 && (uintptr_t)t.half % 4 == 0;
+    for (int i = 0; i < OCTET; i += 2)
+        if (sum_row(i) < out.rows && sum_col(i) < out.cols)
+            store_pair(t, sum_row(i) * t.row_stride + sum_col(i), sum.v[i], sum.v[i + 1],
+                       sum_col(i + 1) < out.cols, paired);
 }
 
-DEVICE uint16_t *staged_b(void) {
-    return (uint16_t *)shared_memory();
-}
-
-DEVICE uint16_t *staged_a(void) {
-    return staged_b() + (ptrdiff_t)PRODUCT_SIDE * WIDE_STRIDE;
-}
-
-DEVICE int stride_of_a(bool turned) {
-    return turned ? NARROW_STRIDE : WIDE_STRIDE;
-}
-
-// Each warp takes 16 columns.
-DEVICE void multiply_staged(Octet *sum, int depth, bool a_turned, bool b_turned) {
-    const int col = thread_index() / WARP * 16;
-    const int a_stride = stride_of_a(a_turned);
-    for (int k = 0; k < PRODUCT_SIDE && k < depth; k += 16)
-        warp_multiply(sum->v, (Square){staged_a() + (a_turned ? k * a_stride : k), a_stride, a_turned},
-                      (Square){staged_b() + (b_turned ? col * WIDE_STRIDE + k : k * WIDE_STRIDE + col),
-                               WIDE_STRIDE, b_turned});
-}
-
-// Up to PRODUCT_ROWS x PRODUCT_SIDE of the result, on the tensor cores.
+// Up to PRODUCT_ROWS x PRODUCT_SIDE of the result, on the tensor cores. Each warp takes 16 columns.
 DEVICE void multiply_part(const Product *p, int member, Part out) {
     const bool a_turned = p->flags & TRANSPOSE_A;
     const bool b_turned = p->flags & TRANSPOSE_B;
-    const bool has_columns = thread_index() / WARP * 16 < out.cols;
+    const int a_stride = a_turned ? NARROW_STRIDE : WIDE_STRIDE;
+    uint16_t *b = (uint16_t *)shared_memory();
+    uint16_t *a = b + (ptrdiff_t)PRODUCT_SIDE * WIDE_STRIDE;
+    const int col = thread_index() / WARP * 16;
     const Octet start = first_sums(p, member, out);
     Octet sum = {{0}};
-    ROLLED for (int first = 0; first < product_depth(p); first += PRODUCT_SIDE) {
+    for (int first = 0; first < product_depth(p); first += PRODUCT_SIDE) {
         const int depth = least(PRODUCT_SIDE, product_depth(p) - first);
-        const Share a = share_of(staged_a(), stride_of_a(a_turned), p->a, member,
-                                 stored_as((Part){out.row, out.rows, first, depth}, a_turned));
-        const Share b = share_of(staged_b(), WIDE_STRIDE, p->b, member,
-                                 stored_as((Part){first, depth, out.col, out.cols}, b_turned));
         if (first > 0) block_sync();
-        stage(&a, &b);
-        if (!has_columns) continue;
-        // With constants, each case has a loop without branches.
-        if (!a_turned && !b_turned)
-            multiply_staged(&sum, depth, false, false);
-        else if (!a_turned)
-            multiply_staged(&sum, depth, false, true);
-        else if (!b_turned)
-            multiply_staged(&sum, depth, true, false);
-        else
-            multiply_staged(&sum, depth, true, true);
+        stage(b, WIDE_STRIDE, p->b, member, stored_as((Part){first, depth, out.col, out.cols}, b_turned));
+        stage(a, a_stride, p->a, member, stored_as((Part){out.row, out.rows, first, depth}, a_turned));
+        copies_wait();
+        block_sync();
+        for (int k = 0; col < out.cols && k < depth; k += 16)
+            warp_multiply(sum.v, (Square){a + (a_turned ? k * a_stride : k), a_stride, a_turned},
+                          (Square){b + (b_turned ? col * WIDE_STRIDE + k : k * WIDE_STRIDE + col),
+                                   WIDE_STRIDE, b_turned});
     }
-    if (has_columns) store_sums(p, member, out, plus(start, sum));
+    if (col < out.cols) store_sums(p, member, out, plus(start, sum));
 }
 
 DEVICE void tile_product(const Task *task, Tile tile) {
     const int cols = least(task->tiling.tile_cols, task->tiling.cols - tile.col);
-    ROLLED for (int c = 0; c < cols; c += PRODUCT_SIDE) {
-        if (c > 0) block_sync();
-        multiply_part(&task->product, tile.member,
-                      (Part){tile.row, tile.rows, tile.col + c, least(PRODUCT_SIDE, cols - c)});
-    }
+    for (int r = 0; r < tile.rows; r += PRODUCT_ROWS)
+        for (int c = 0; c < cols; c += PRODUCT_SIDE) {
+            if (r + c > 0) block_sync();
+            multiply_part(&task->product, tile.member,
+                          (Part){tile.row + r, least(PRODUCT_ROWS, tile.rows - r), tile.col + c,
+                                 least(PRODUCT_SIDE, cols - c)});
+        }
 }
 
 // In fp32, where the library has no kernel.

@@ -47,8 +47,6 @@ DEVICE void tile_subset(const Task *task, Tile tile) {
     const Team team = team_of(task);
     EACH_PASS(pass, team, tile) {
         const Spot at = spot_of(task, tile, team, pass);
-        Spot from = at;
-        from.member = chosen;
-        store(o->out, at, load(o->first, from));
+        store(o->out, at, load(o->first, (Spot){chosen, at.row, at.col, at.left}));
     }
 }

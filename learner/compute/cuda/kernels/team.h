@@ -27,15 +27,14 @@ DEVICE Team whole_block(void) {
 
 // The teams take a tile's rows in passes. `pass` is the first row of one, within the tile.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares its argument
-#define EACH_PASS(pass, team, tile) ROLLED for (int pass = 0; (pass) < (tile).rows; (pass) += (team).count)
+#define EACH_PASS(pass, team, tile) for (int pass = 0; (pass) < (tile).rows; (pass) += (team).count)
 
 // A team that has no row in this pass has no columns.
 DEVICE Spot spot_of(const Task *task, Tile tile, Team team, int pass) {
     const int col = tile.col + OCTET * team.lane;
     const bool has_row = pass + team.index < tile.rows;
-    const int left = has_row ? task->tiling.cols - col : 0;
     return (Spot){tile.member, tile.row + (has_row ? pass + team.index : 0), col,
-                  tile.regular ? (left > 0) * OCTET : left, tile.regular};
+                  has_row ? task->tiling.cols - col : 0};
 }
 
 // For a row that is wider than its team.
@@ -50,10 +49,8 @@ DEVICE float merged(float a, float b, bool largest) {
 }
 
 DEVICE float team_merge(Team team, float x, bool largest) {
-    for (int mask = 1; mask < WARP; mask *= 2) {
-        const float other = warp_exchange(x, mask); // which is quicker than a branch around it
-        x = mask < team.size ? merged(x, other, largest) : x;
-    }
+    for (int mask = 1; mask < WARP; mask *= 2)
+        if (mask < team.size) x = merged(x, warp_exchange(x, mask), largest);
     if (team.size <= WARP) return x;
 
     float *warps = (float *)shared_memory();
@@ -61,7 +58,7 @@ DEVICE float team_merge(Team team, float x, bool largest) {
     block_sync();
     warps += (thread_index() - team.lane) / WARP;
     x = warps[0];
-    ROLLED for (int w = 1; w < team.size / WARP; w++) x = merged(x, warps[w], largest);
+    for (int w = 1; w < team.size / WARP; w++) x = merged(x, warps[w], largest);
     block_sync();
     return x;
 }

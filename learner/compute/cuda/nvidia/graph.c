@@ -1,5 +1,6 @@
 // Stages become a graph. It is captured from one stream, which is told before each task what that waits for.
 #include "common/memory.h"
+#include "learner/compute/cuda/nvidia/launch.h"
 #include "learner/compute/cuda/nvidia/nvidia.h"
 
 #include <stdlib.h>
@@ -68,7 +69,7 @@ static void capture_tasks(Nvidia *n, const Stage *stage) {
 }
 
 void nvidia_drop_graph(Nvidia *n) {
-    nvidia_wait(n);
+    nvidia_check(n, cudaStreamSynchronize(n->stream));
     if (n->graph) cudaGraphExecDestroy(n->graph);
     n->graph = nullptr;
     nvidia_forget_products(n);

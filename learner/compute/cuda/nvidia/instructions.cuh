@@ -3,7 +3,6 @@
 
 #define DEVICE static __device__ __forceinline__
 #define IN_DEVICE_MEMORY(pointer) __builtin_assume(__isGlobal(pointer))
-#define ROLLED _Pragma("unroll 1")
 
 DEVICE int thread_index(void) {
     return (int)threadIdx.x;
@@ -27,17 +26,8 @@ DEVICE uint32_t shared_address(const void *pointer) {
     return (uint32_t)__cvta_generic_to_shared(pointer);
 }
 
-DEVICE Chunk chunk_if(bool wanted, const Chunk *from) {
-    Chunk c = {{0}};
-    asm volatile("{ .reg .pred p; setp.ne.b32 p, %5, 0; @p ld.global.v4.u32 {%0, %1, %2, %3}, [%4]; }"
-                 : "+r"(c.word[0]), "+r"(c.word[1]), "+r"(c.word[2]), "+r"(c.word[3])
-                 : "l"(from), "r"((int)wanted));
-    return c;
-}
-
-DEVICE void copy_chunk(Chunk *to, const Chunk *from, int bytes) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from),
-                 "r"(bytes));
+DEVICE void copy_chunk(Chunk *to, const Chunk *from) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)), "l"(from) : "memory");
 }
 
 DEVICE void copies_wait(void) {

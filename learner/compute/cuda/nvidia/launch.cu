@@ -6,19 +6,10 @@ static __global__ void tick(Clock *clock) {
     clock->launches++;
 }
 
-static __global__ void deliver(const Parcel *parcels) {
-    const Parcel p = parcels[blockIdx.x];
-    const size_t words = (uintptr_t)p.to % sizeof(uint32_t) == 0 ? p.bytes / sizeof(uint32_t) : 0;
-    for (size_t i = threadIdx.x; i < words; i += THREADS)
-        ((uint32_t *)p.to)[i] = ((const uint32_t *)p.from)[i];
-    for (size_t i = words * sizeof(uint32_t) + threadIdx.x; i < p.bytes; i += THREADS) p.to[i] = p.from[i];
-}
-
 // A kernel for each kind, so that each has only the registers that it needs.
-#define TASK(name, shared, twice)                                                                            \
-    template <bool regular>                                                                                  \
+#define TASK(name, shared)                                                                                   \
     static __global__ void __launch_bounds__(THREADS) task_##name(const __grid_constant__ Task task) {       \
-        tile_##name(&task, known_to_be(tile_at(&task.tiling, (int)blockIdx.x), regular));                    \
+        tile_##name(&task, tile_at(&task.tiling, (int)blockIdx.x));                                          \
     }
 #include "learner/compute/cuda/tasks.def"
 #undef TASK
@@ -33,7 +24,7 @@ typedef struct {
 DEVICE Wait fetch_brief(Brief *brief, const Timetable *t, Job job, int lane) {
     const Chunk *from = (const Chunk *)(t->tasks + job.task);
     for (int i = lane; i < (int)(sizeof(Task) / sizeof(Chunk)); i += WARP)
-        copy_chunk((Chunk *)&brief->task + i, from + i, sizeof(Chunk));
+        copy_chunk((Chunk *)&brief->task + i, from + i);
     if (lane == 0) brief->job = job;
     return lane < job.waits ? t->waits[job.first_wait + lane] : (Wait){0, 0};
 }
@@ -42,13 +33,13 @@ DEVICE Wait fetch_brief(Brief *brief, const Timetable *t, Job job, int lane) {
 DEVICE void await(const Timetable *t, Wait wait, unsigned launches) {
     const unsigned *counter = t->counters + wait.task * COUNTER_STRIDE;
     unsigned done;
-    do asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(done) : "l"(counter) : "memory");
+    do asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(done) : "l"(counter) : "memory");
     while (done != wait.tiles * launches);
 }
 
 // The warps come to it at different places, which the aligned form does not allow.
 DEVICE void whole_block_sync(void) {
-    asm volatile("barrier.sync 2, %0;" ::"n"(THREADS + WARP) : "memory");
+    asm volatile("barrier.sync 0, %0;" ::"n"(THREADS + WARP) : "memory");
 }
 
 // The last warp does all that lies between jobs, most of it while the others work: it fetches the next job,
@@ -73,6 +64,7 @@ DEVICE void conduct(const Timetable *t, const Clock *clock, Brief briefs[2], int
             for (int w = lane + WARP; w < job.waits; w += WARP)
                 await(t, t->waits[job.first_wait + w], launches);
             __syncwarp();
+            asm volatile("fence.acq_rel.gpu;" ::: "memory");
             whole_block_sync();
         }
         signal = job.signals ? t->counters + job.task * COUNTER_STRIDE : nullptr;
@@ -111,24 +103,18 @@ cudaError_t launch_tick(Clock *clock, cudaStream_t stream) {
     return cudaLaunchKernel((const void *)tick, 1, 1, arguments, 0, stream);
 }
 
-cudaError_t launch_delivery(const Parcel *parcels, int count, cudaStream_t stream) {
-    void *arguments[] = {&parcels};
-    return cudaLaunchKernel((const void *)deliver, count, THREADS, arguments, 0, stream);
-}
-
 cudaError_t launch_task(const Task *task, cudaStream_t stream) {
     static const struct {
-        const void *functions[2]; // by whether its tiles are regular
+        const void *function;
         size_t shared;
     } kernels[] = {
-#define TASK(name, shared, twice)                                                                            \
-    {{(const void *)task_##name<false>, (const void *)task_##name<twice>}, shared},
+#define TASK(name, shared) {(const void *)task_##name, shared},
 #include "learner/compute/cuda/tasks.def"
 #undef TASK
     };
     void *arguments[] = {(void *)task};
-    return cudaLaunchKernel(kernels[task->kind].functions[task->tiling.regular], tile_count(&task->tiling),
-                            THREADS, arguments, kernels[task->kind].shared, stream);
+    return cudaLaunchKernel(kernels[task->kind].function, tile_count(&task->tiling), THREADS, arguments,
+                            kernels[task->kind].shared, stream);
 }
 
 cudaError_t launch_timetable(const Timetable *timetable, const Clock *clock, cudaStream_t stream) {

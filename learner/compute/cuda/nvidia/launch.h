@@ -13,18 +13,10 @@
 extern "C" {
 #endif
 
-// Bytes that are on the GPU, and their place there.
-typedef struct {
-    char *to;
-    const char *from; // aligned to a word
-    size_t bytes;
-} Parcel;
-
 // It fails if the GPU cannot run the code that was built.
 cudaError_t launch_check(void);
 
 cudaError_t launch_tick(Clock *clock, cudaStream_t stream);
-cudaError_t launch_delivery(const Parcel *parcels, int count, cudaStream_t stream);
 cudaError_t launch_task(const Task *task, cudaStream_t stream);
 cudaError_t launch_timetable(const Timetable *timetable, const Clock *clock, cudaStream_t stream);
 

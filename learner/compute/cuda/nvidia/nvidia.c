@@ -1,7 +1,8 @@
-// The device, its memory, and the stream that does its work.
+// The device, its memory and its one stream.
 #include "learner/compute/cuda/nvidia/nvidia.h"
 
 #include "common/memory.h"
+#include "learner/compute/cuda/nvidia/launch.h"
 
 #include <stdlib.h>
 
@@ -21,7 +22,6 @@ static void *allocate(Gpu *gpu, size_t bytes) {
 }
 
 static void release(Gpu *gpu, void *memory) {
-    nvidia_wait((Nvidia *)gpu);
     nvidia_check((Nvidia *)gpu, cudaFree(memory));
 }
 
@@ -31,26 +31,26 @@ static double free_bytes(Gpu *gpu) {
     return (double)unused;
 }
 
+// From ordinary memory, which the driver copies before it returns.
+static void upload(Gpu *gpu, void *device, const void *host, size_t bytes) {
+    Nvidia *n = (Nvidia *)gpu;
+    nvidia_check(n, cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, n->stream));
+}
+
 static void download(Gpu *gpu, void *host, const void *device, size_t bytes) {
     Nvidia *n = (Nvidia *)gpu;
-    nvidia_send_uploads(n);
     nvidia_check(n, cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, n->stream));
-    nvidia_wait(n);
+    nvidia_check(n, cudaStreamSynchronize(n->stream));
 }
 
 static void launch(Gpu *gpu) {
     Nvidia *n = (Nvidia *)gpu;
-    nvidia_send_uploads(n);
     if (n->failure.status == STATUS_OK) nvidia_check(n, cudaGraphLaunch(n->graph, n->stream));
-}
-
-static bool busy(Gpu *gpu) {
-    return cudaStreamQuery(((Nvidia *)gpu)->stream) == cudaErrorNotReady;
 }
 
 static bool wait_for_all(Gpu *gpu, Error *error) {
     Nvidia *n = (Nvidia *)gpu;
-    if (nvidia_wait(n)) return true;
+    if (nvidia_check(n, cudaStreamSynchronize(n->stream))) return true;
     *error = n->failure;
     return false;
 }
@@ -59,8 +59,7 @@ static void close_gpu(Gpu *gpu) {
     Nvidia *n = (Nvidia *)gpu;
     nvidia_drop_graph(n);
     if (n->library) cublasLtDestroy(n->library);
-    nvidia_close_uploads(n);
-    if (n->stream) cudaStreamDestroy(n->stream);
+    cudaStreamDestroy(n->stream);
     free(n->calls);
     free(n);
 }
@@ -90,19 +89,16 @@ static Gpu *open_gpu(Error *error) {
                    .allocate = allocate,
                    .release = release,
                    .free_bytes = free_bytes,
-                   .upload = nvidia_upload,
+                   .upload = upload,
                    .download = download,
                    .capture = nvidia_capture,
                    .launch = launch,
-                   .busy = busy,
                    .wait = wait_for_all,
                    .close = close_gpu};
     snprintf(n->gpu.name, sizeof n->gpu.name, "%.63s", properties.name);
-    if (nvidia_check(n, cudaStreamCreateWithFlags(&n->stream, cudaStreamNonBlocking)) &&
-        nvidia_open_uploads(n))
-        return &n->gpu;
+    if (nvidia_check(n, cudaStreamCreateWithFlags(&n->stream, cudaStreamNonBlocking))) return &n->gpu;
     *error = n->failure;
-    close_gpu(&n->gpu);
+    free(n);
     return nullptr;
 }
 
