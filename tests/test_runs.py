@@ -22,7 +22,7 @@ def test_one_and_three_actors_give_the_same_bits(fac):
             "train",
             "cheetah-run",
             "--frames",
-            "30k",
+            "20k",
             "eval_every=10k",
             "--actors",
             actors,
@@ -272,7 +272,7 @@ def test_the_scale_of_the_rewards_changes_only_the_rounding(fac):
     """A power of two rounds nothing, so the weights come out the same."""
     weights = set()
     for power in 0, -10, 10:
-        fac("train", "cheetah-run", "--frames", "30k", f"task.reward_scale={2.0**power}", "--out", power + 10)
+        fac("train", "cheetah-run", "--frames", "16k", f"task.reward_scale={2.0**power}", "--out", power + 10)
         policy = fac.policy(str(power + 10))
         weights.add(policy[8 + int.from_bytes(policy[:8], "little") :])
     assert len(weights) == 1

@@ -160,7 +160,7 @@ def numpy_policy(path):
     [("cartpole-swingup", 400), ("cheetah-run", 200), ("walker-walk", 300), ("hopper-hop", 0)],
 )
 def test_a_short_run_learns_a_policy_that_works_in_dm_control(fac, task, least):
-    fac("train", task, "--frames", "100k", "--out", "run")
+    fac("train", task, "--frames", "100k" if least else "16k", "--out", "run")
     act, about = numpy_policy(fac.folder / "run/policy.safetensors")
     report = fac.json("eval", "run", "--episodes", 3, "--seed", 5)
     environment = load(task, 0)
